@@ -1,0 +1,1 @@
+"""From the rows of banks to training examples."""

@@ -1,0 +1,175 @@
+"""What teacher and student learn: to write trees, and for the student to match a teacher as well."""
+
+import random
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from penjing.runtime.grammar import Prefix
+from penjing.runtime.nn.batch import padded
+from penjing.runtime.nn.decoder import Decoder, Memory
+from penjing.runtime.nn.forest import Forest
+from penjing.runtime.nn.student import Student
+from penjing.runtime.nn.teacher import Teacher
+from penjing.runtime.text.vocabulary import PAD
+
+from .cache import gather
+from .data.augmentation import Augmenter
+from .data.examples import Corpus, Example
+from .loop import Objective
+from .recipe import Augmentation
+from .targets import likeliest, right_only, value_classes
+from .tutor import Tutor
+
+_NODES = 6  # of a typical tree: dividing by the batch's own count would weigh short problems more
+_FITTED = 400  # texts
+_RIVALS = 2  # other forms that a problem's favourite meets at each visit
+
+
+class Item(NamedTuple):
+    number: int  # of the example in its task, before it was varied
+    example: Example
+    rivals: list[int]
+
+
+class Batch(NamedTuple):
+    examples: list[Example]
+    tokens: Tensor
+    positions: Tensor
+
+
+class TreeTask(Objective[Item]):
+    """The loss of each example's tree. From `forms_from` of the steps on, that is its likeliest equivalent form."""
+
+    favourites: Tensor
+
+    def __init__(self, corpus: Corpus, examples: Sequence[Example], forms_from: float) -> None:
+        super().__init__()
+        self._constants, self._examples, self._forms_from = corpus.constants, examples, forms_from
+        self.register_buffer("favourites", torch.zeros(len(examples), dtype=torch.uint8))
+
+    def length(self, item: Item) -> int:
+        return len(item.example.tokens)
+
+    def _item(self, number: int, example: Example, rng: random.Random) -> Item:
+        return Item(number, example, rng.sample(range(len(example.forms)), min(_RIVALS, len(example.forms))))
+
+    def _batch(self, items: Sequence[Item]) -> Batch:
+        examples, device = [item.example for item in items], self.favourites.device
+        return Batch(examples, padded([e.tokens for e in examples], PAD, device), padded([e.positions for e in examples], -1, device))
+
+    def _nodes(self, decoder: Decoder, memory: Memory, items: Sequence[Item], done: float) -> tuple[Forest, Tensor, Tensor, Tensor]:
+        """The target trees, each node's distribution and loss, and the candidates' value classes."""
+        classes = value_classes([item.example for item in items], self._constants, self.favourites.device)
+        trees = self._targets(decoder, memory, items, classes, done >= self._forms_from)
+        rows = [row for row, tree in enumerate(trees) if tree]
+        forest = Forest([trees[row] for row in rows], rows, classes.device)
+        log_probabilities = forest.log_probabilities(decoder, memory)
+        return forest, log_probabilities, -right_only(log_probabilities, forest, classes).logsumexp(1), classes
+
+    def _targets(self, decoder: Decoder, memory: Memory, items: Sequence[Item], classes: Tensor, choose: bool) -> list[Prefix]:
+        if not choose:
+            return [item.example.forms[0] if item.example.forms else () for item in items]
+        numbers = [item.number for item in items]
+        offered = [
+            list(dict.fromkeys([favourite, *item.rivals])) if item.example.forms else []
+            for item, favourite in zip(items, self.favourites[numbers].tolist(), strict=True)
+        ]
+        offers = [[item.example.forms[form] for form in forms] for item, forms in zip(items, offered, strict=True)]
+        picks, trees = likeliest(decoder, memory, offers, classes)
+        favourites = [forms[pick] if forms else 0 for forms, pick in zip(offered, picks, strict=True)]
+        self.favourites[numbers] = self.favourites.new_tensor(favourites)
+        return trees
+
+
+class TeacherTask(TreeTask):
+    def __init__(self, teacher: Teacher, corpus: Corpus, lower: Sequence[Tensor] | None, forms_from: float) -> None:
+        super().__init__(corpus, [example for example in corpus.examples if example.forms], forms_from)
+        self.model, self._lower = teacher, lower
+
+    def epoch(self, rng: random.Random) -> list[Item]:
+        return [self._item(number, example, rng) for number, example in enumerate(self._examples)]
+
+    def loss(self, items: Sequence[Item], done: float) -> Tensor:
+        examples, tokens, positions = self._batch(items)
+        states = self.states(examples, tokens)
+        memory = self.model.decoder.remember(states, tokens, positions)
+        return self._nodes(self.model.decoder, memory, items, done)[2].sum() / (_NODES * len(items))
+
+    def states(self, examples: Sequence[Example], tokens: Tensor) -> Tensor:
+        if self._lower is None:
+            return self.model.encode(tokens)
+        return self.model.encode(tokens, gather([self._lower[e.source] for e in examples], 1 + tokens.shape[1]).to(tokens.device))
+
+
+class StudentTask(TreeTask):
+    """The tree loss times `task_weight`, plus the squared error to a teacher's `vectors` times `match_weight`.
+
+    A `tutor` reshapes the tree loss with a tuned teacher's distributions.
+    """
+
+    def __init__(
+        self,
+        student: Student,
+        corpus: Corpus,
+        augmentation: Augmentation,
+        *,
+        forms_from: float = 1.0,
+        task_weight: float = 1.0,
+        vectors: Sequence[Tensor] | None = None,
+        match_weight: float = 0.0,
+        tutor: Tutor | None = None,
+    ) -> None:
+        augmenter = Augmenter(corpus, augmentation)
+        originals = corpus.examples
+        reversals = [r for e in originals for r in augmenter.reversals(e)] if augmentation.reverse and task_weight else []
+        super().__init__(corpus, originals + reversals, forms_from)
+        self.model, self._augmenter = student, augmenter
+        self._originals, self._reversals = len(originals), min(len(reversals), round(augmentation.reverse * len(originals)))
+        self._task_weight, self._vectors, self._match_weight = task_weight, vectors, match_weight
+        self._tutor = tutor
+        self.matcher = nn.Linear(student.decoder.width, student.decoder.width)
+
+    def epoch(self, rng: random.Random) -> list[Item]:
+        numbers = [*range(self._originals), *rng.sample(range(self._originals, len(self._examples)), self._reversals)]
+        return [self._item(number, self._augmenter.vary(self._examples[number], rng), rng) for number in numbers]
+
+    def loss(self, items: Sequence[Item], done: float) -> Tensor:
+        batch = self._batch(items)
+        states = self.model.encode(batch.tokens)
+        loss = states.new_zeros((), dtype=torch.float32)
+        if self._vectors is not None and self._match_weight:
+            loss = loss + self._match_weight * self._mismatch(states, batch.examples, self._vectors)
+        if self._task_weight and any(example.forms for example in batch.examples):
+            memory = self.model.decoder.remember(states, batch.tokens, batch.positions)
+            forest, log_probabilities, losses, classes = self._nodes(self.model.decoder, memory, items, done)
+            if self._tutor:  # it has seen a reversed problem only the right way round
+                known = torch.tensor([item.number < self._originals for item in items], device=losses.device)[forest.problems]
+                losses = self._tutor.node_losses(batch.examples, forest, classes, log_probabilities, losses, known)
+            loss = loss + self._task_weight * losses.sum() / (_NODES * len(items))
+        return loss
+
+    @torch.no_grad()
+    def fit_matcher(self) -> None:
+        """Start the output layer at the least-squares map from the student's states to the vectors."""
+        if self._vectors is None or not self._match_weight:
+            return
+        examples = self._examples[: self._originals : max(1, self._originals // _FITTED)]
+        device = self.favourites.device
+        states = torch.cat([self.model.eval().encode(torch.tensor([e.tokens], device=device))[0] for e in examples])
+        states = nn.functional.pad(states, (0, 1), value=1.0)
+        wanted = torch.cat([self._vectors[example.source] for example in examples]).to(states)
+        solution = torch.linalg.solve(states.T @ states + torch.eye(states.shape[1], device=device), states.T @ wanted)
+        self.matcher.weight.copy_(solution[:-1].T)
+        self.matcher.bias.copy_(solution[-1])
+
+    def _mismatch(self, states: Tensor, examples: Sequence[Example], vectors: Sequence[Tensor]) -> Tensor:
+        """The mean squared error over the tokens that come from the teacher's text, wherever they were moved."""
+        known = padded([example.origins for example in examples], -1, states.device) >= 0
+        rows = [vectors[example.source].numpy()[[o for o in example.origins if o >= 0]] for example in examples]
+        wanted = torch.from_numpy(np.concatenate(rows)).to(states.device)
+        found = self.matcher(states.flatten(0, 1).index_select(0, known.flatten().nonzero()[:, 0]))
+        return nn.functional.mse_loss(found.float(), wanted.float())

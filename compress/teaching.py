@@ -1,0 +1,97 @@
+"""The teacher's stages: pre-trained vectors for the student to match, then a tuned solver."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from penjing.runtime.bundle import Bundle, TeacherSpec
+from penjing.runtime.nn.backbone import Backbone
+from penjing.runtime.nn.batch import padded
+from penjing.runtime.nn.loading import as_arrays, load_model, new_teacher
+from penjing.runtime.nn.teacher import Adapted, Teacher
+from penjing.runtime.text.vocabulary import PAD
+
+from .cache import cached_vectors, gather
+from .growth import grow_into
+from .projector import fit_projector
+from .task import TeacherTask
+from .tutor import Recalled
+from .workshop import Workshop
+
+_WATCHED = 500  # validation problems of each set, after an epoch: the teacher is slow
+
+
+class Teaching:
+    def __init__(self, shop: Workshop) -> None:
+        self._shop, self._settings = shop, shop.recipe.teacher
+
+    def projected_vectors(self) -> list[Tensor]:
+        """The pre-trained encoder's states at `match_layer`, at the student's width."""
+        if self._settings.match_layer > self._backbone.depth:
+            raise ValueError(f"teacher.match_layer is {self._settings.match_layer}, and the encoder has {self._backbone.depth} layers")
+        vectors = [states[1:] for states in self._lower(self._settings.match_layer)]
+        projector = fit_projector(vectors, self._shop.spec.architecture.width)
+        return [projector(states.float()).half() for states in vectors]
+
+    def projected_embeddings(self) -> Tensor:
+        embeddings = self._backbone.embeddings().detach().cpu()
+        return fit_projector([embeddings], self._shop.spec.architecture.width)(embeddings)
+
+    def tune(self) -> Bundle | None:
+        """The tuned teacher as an adapter on its encoder, if the recipe has one."""
+        shop, settings = self._shop, self._settings
+        if not (settings.epochs or settings.start):
+            return None
+        spec = replace(shop.spec, teacher=TeacherSpec(shop.encoder, settings.frozen_layers, settings.rank))
+        torch.manual_seed(shop.recipe.seed)
+        teacher, start = new_teacher(spec, settings.dropout), Bundle.open(settings.start) if settings.start else None
+        if start:
+            grow_into(teacher, start, spec)
+        if settings.epochs:
+            task = TeacherTask(teacher, shop.corpus, self._lower(settings.frozen_layers) if settings.frozen_layers else None, settings.forms_from)
+            for module in teacher.modules():
+                if isinstance(module, Adapted) and shop.workers.has_bf16:
+                    module.frozen.bfloat16()  # once, and not at every step
+            path = shop.path("teacher", settings, spec.architecture.width, start and start.weights_hash)
+            shop.train(task, settings, path, lambda: shop.accuracy(teacher, _WATCHED))
+        return Bundle.create(spec, {name: a.astype(np.float16) for name, a in as_arrays(teacher.tuned_weights()).items()})
+
+    def recall(self, bundle: Bundle) -> Recalled:
+        """A teacher or another student, with its states for every training problem cached."""
+        shop = self._shop
+        if (bundle.spec.vocabulary.words, list(bundle.spec.constants)) != (shop.spec.vocabulary.words, list(shop.spec.constants)):
+            raise ValueError(f"{bundle.path} has other words or constants than this run; an ensemble's members must share its data")
+        model, own = load_model(bundle).to(shop.workers.device), bundle.spec.teacher
+        lower = self._lower(own.frozen_layers) if own and own.frozen_layers and own.encoder == shop.encoder else None
+
+        def encode(indices: list[int], tokens: Tensor) -> Tensor:
+            if lower is None or not isinstance(model, Teacher):
+                return model.encode(tokens)
+            return model.encode(tokens, gather([lower[i] for i in indices], 1 + tokens.shape[1]).to(tokens.device))
+
+        texts = [list(map(str, example.tokens)) for example in shop.corpus.examples]
+        return Recalled(model.decoder, shop.corpus.examples, self._cached(f"states-{bundle.weights_hash[:10]}", texts, encode, 0))
+
+    @cached_property
+    def _backbone(self) -> Backbone:
+        return Backbone(self._shop.encoder, self._shop.spec.vocabulary, self._shop.corpus.is_chinese).to(self._shop.workers.device)
+
+    def _lower(self, layers: int) -> list[Tensor]:
+        name = f"{Path(self._shop.encoder).name}-{layers}"
+        return self._cached(name, self._shop.texts(), lambda _, tokens: self._backbone.lower(tokens, layers), 1)
+
+    def _cached(self, name: str, texts: Sequence[Sequence[str]], encode: Callable[[list[int], Tensor], Tensor], extra: int) -> list[Tensor]:
+        """`extra` positions stand before each text's own."""
+        examples, workers = self._shop.corpus.examples, self._shop.workers
+
+        def compute(indices: list[int]) -> list[Tensor]:
+            with workers.autocast():
+                states = encode(indices, padded([examples[i].tokens for i in indices], PAD, workers.device))
+            return [row[: extra + len(examples[i].tokens)] for i, row in zip(indices, states, strict=True)]
+
+        return cached_vectors(self._shop.out / "work" / name, texts, compute, workers)

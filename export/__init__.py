@@ -1,0 +1,1 @@
+"""Bundles to ONNX graphs, TensorRT plans and transformers folders. The public way in is `penjing export`."""

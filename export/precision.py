@@ -1,0 +1,128 @@
+"""A traced graph in fp32, fp16 or int8, with standard operators only.
+
+Only the products with weights change. Norms, softmax, masks and scores stay in fp32, where they can't overflow, so
+every precision has the same inputs and outputs. int8 is symmetric Q/DQ with the bundle's calibrated scales, which
+don't depend on a problem's batch mates.
+"""
+
+import json
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import TensorProto, helper, numpy_helper
+
+from penjing.runtime.bundle import DRAFT, SCALES, WEIGHTS, Bundle
+
+_WORDS = "encoder.words.weight"
+_DTYPES = {"I8": TensorProto.INT8, "F32": TensorProto.FLOAT}
+
+
+class _Rewriter:
+    """Collects the nodes and constants of the new graph."""
+
+    def __init__(self, bundle: Bundle, precision: str, link: bool) -> None:
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: dict[str, TensorProto] = {}
+        self._precision = precision
+        files = {"": WEIGHTS} | ({"draft.": DRAFT} if DRAFT in bundle.files else {})
+        self._floats = {prefix + name: a for prefix, file in files.items() for name, a in bundle.floats(file).items()}
+        self._int8 = {prefix + name: a for prefix, file in files.items() for name, a in bundle.int8(file).items()}
+        self.links = {prefix + t.name: t for prefix, file in files.items() for t in _links(bundle, file)} if link else {}
+        if precision == "int8":
+            self._scales = json.loads(bundle.read(SCALES, "`penjing compress` calibrates them"))
+
+    def is_linear(self, name: str) -> bool:
+        return name + ".scale" in self._int8 and name != _WORDS
+
+    def node(self, operator: str, inputs: list[str], output: str, **attributes: Any) -> str:
+        self.nodes.append(helper.make_node(operator, inputs, [output], **attributes))
+        return output
+
+    def constant(self, name: str, array: NDArray[Any]) -> str:
+        self.constants[name] = numpy_helper.from_array(np.asarray(array, order="C"), name)
+        return name
+
+    def linked(self, name: str, alias: str | None = None) -> str:
+        self.constants[alias or name] = TensorProto()
+        self.constants[alias or name].CopyFrom(self.links[name])
+        self.constants[alias or name].name = alias or name
+        return alias or name
+
+    def linked_words(self) -> None:
+        table = self.node("Cast", [self.linked(_WORDS, "words.int8")], "words.float", to=TensorProto.FLOAT)
+        scales = self.node("Unsqueeze", [self.linked(_WORDS + ".scale"), self.constant("axis.1", np.array([1]))], "words.scales")
+        self.node("Mul", [table, scales], _WORDS)
+
+    def products(self, x: str, uses: dict[str, str]) -> None:
+        """One product for all the weights that read `x`. `uses` gives each one's output."""
+        names, outputs = list(uses), list(uses.values())
+        own, joint = names[0] + ".T", outputs[0] + ".joint" * (len(uses) > 1)
+        matrix = np.concatenate([self._floats[name] for name in names]).T
+        if self._precision == "fp32":
+            self.node("MatMul", [x, self.constant(own, matrix)], joint)
+        elif self._precision == "fp16":
+            half = self.node("Cast", [x], joint + ".x", to=TensorProto.FLOAT16)
+            self.node("MatMul", [half, self.constant(own, matrix.astype(np.float16))], joint + ".y")
+            self.node("Cast", [joint + ".y"], joint, to=TensorProto.FLOAT)
+        else:
+            step = np.array(self._scales[names[0]], np.float32)
+            rounding = [self.constant(joint + ".step", step), self.constant(joint + ".zero", np.array(0, np.int8))]
+            rounded = self.node("DequantizeLinear", [self.node("QuantizeLinear", [x, *rounding], joint + ".q"), *rounding], joint + ".x")
+            self.node("MatMul", [rounded, self._int8_matrix(names, joint)], joint)
+        if len(uses) > 1:
+            self.nodes.append(helper.make_node("Split", [joint], outputs, axis=-1))
+
+    def _int8_matrix(self, names: list[str], use: str) -> str:
+        stored = {end: [name + end for name in names] for end in ("", ".scale")}
+        if self.links:
+            rows, scales = (self.node("Concat", [*map(self.linked, parts)], f"{use}.rows{end}", axis=0) for end, parts in stored.items())
+            weights = self.node("Transpose", [rows], use + ".T")
+        else:
+            arrays = [np.concatenate([self._int8[part] for part in parts]) for parts in stored.values()]
+            weights, scales = self.constant(use + ".T", arrays[0].T), self.constant(use + ".scale", arrays[1])
+        zeros = self.constant(use + ".zeros", np.zeros(sum(len(self._int8[name]) for name in names), np.int8))
+        return self.node("DequantizeLinear", [weights, scales, zeros], use + ".w", axis=1)
+
+
+def in_precision(traced: onnx.ModelProto, bundle: Bundle, precision: str, link: bool = False) -> onnx.ModelProto:
+    """With `link`, an int8 graph holds no weights, and points into the bundle's own files."""
+    rewriter, graph = _Rewriter(bundle, precision, link), traced.graph
+    for weight in graph.initializer:
+        if weight.name == _WORDS and link:
+            rewriter.linked_words()
+        elif weight.name in rewriter.links and not rewriter.is_linear(weight.name):
+            rewriter.linked(weight.name)
+        elif not rewriter.is_linear(weight.name):
+            rewriter.constants[weight.name] = weight
+    transposed = {n.output[0]: n.input[0] for n in graph.node if n.op_type == "Transpose" and rewriter.is_linear(n.input[0])}
+    readers = defaultdict[str, dict[str, str]](dict)
+    for node in graph.node:
+        if node.op_type == "MatMul" and node.input[1] in transposed:
+            readers[node.input[0]][transposed[node.input[1]]] = node.output[0]
+    for node in graph.node:
+        if node.op_type == "MatMul" and node.input[1] in transposed:
+            if uses := readers.pop(node.input[0], None):
+                rewriter.products(node.input[0], uses)
+        elif node.op_type == "Relu" and precision == "int8":  # ONNX Runtime leaves a product before Relu and Q in fp32
+            rewriter.node("Max", [node.input[0], rewriter.constant("floor", np.array(0, np.float32))], node.output[0])
+        elif node.output[0] not in transposed:
+            rewriter.nodes.append(node)
+    rewritten = helper.make_graph(rewriter.nodes, "penjing", graph.input, graph.output, list(rewriter.constants.values()))
+    return helper.make_model(rewritten, ir_version=traced.ir_version, opset_imports=traced.opset_import, producer_name="penjing")
+
+
+def _links(bundle: Bundle, file: str) -> list[TensorProto]:
+    """Each tensor of a safetensors file as ONNX external data."""
+    content = bundle.files[file]
+    start = 8 + int.from_bytes(content[:8], "little")
+    tensors = []
+    for name, entry in json.loads(content[8:start]).items():
+        first, last = entry["data_offsets"]
+        tensor = TensorProto(name=name, data_type=_DTYPES[entry["dtype"]], dims=entry["shape"], data_location=TensorProto.EXTERNAL)
+        for key, value in (("location", file), ("offset", start + first), ("length", last - first)):
+            tensor.external_data.add(key=key, value=str(value))
+        tensors.append(tensor)
+    return tensors

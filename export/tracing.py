@@ -1,0 +1,84 @@
+"""The torch graphs as fp32 ONNX, with dynamic batch, length, quantities, beam and proposals."""
+
+import io
+import warnings
+
+import onnx
+import torch
+from onnx import helper
+from torch import Tensor
+
+from penjing.runtime.engines.stepped import GRAPHS, SPECULATIVE, first_state
+from penjing.runtime.nn.draft import Draft
+from penjing.runtime.nn.graphs import Graph
+from penjing.runtime.nn.student import Student
+
+OPSET = 17
+# The axes of each input that vary, besides the batch.
+AXES = {
+    "tokens": {1: "length"},
+    "positions": {1: "quantities"},
+    "keys": {2: "length"},
+    "values": {2: "length"},
+    "hidden": {3: "length"},
+    "leaves": {1: "numbers"},
+    "pointers": {1: "quantities"},
+    "absent": {1: "quantities"},
+    "trees": {1: "proposals"},
+}
+
+
+def trace(student: Student, draft: Draft | None) -> dict[str, onnx.ModelProto]:
+    tokens, positions = torch.full((2, 11), 3, dtype=torch.int32), torch.zeros((2, 7), dtype=torch.int32)
+    with torch.no_grad():
+        memory = Graph("encoder", student)(tokens, positions)
+        trees = [draft.propose(student.decoder.remember(student.encode(tokens), tokens, positions.long()))[0]] if draft else []
+    states = {beam: [torch.tensor(part) for part in first_state(2, beam, student.decoder.width)] for beam in (1, 5)}
+    examples = {
+        "encoder": [tokens, positions],
+        "greedy": [*memory, *states[1]],
+        "beam": [*memory, *states[5]],
+        "draft": [*memory],
+        "verify": [*memory, *trees],
+    }
+    return {name: _export(Graph(name, student, draft), examples[name]) for name in GRAPHS if draft or name not in SPECULATIVE}
+
+
+def _export(graph: Graph, example: list[Tensor]) -> onnx.ModelProto:
+    inputs, outputs = GRAPHS[graph.name]
+    beam = {1: "beam"} if graph.name == "beam" else {}
+    axes = {name: {0: "batch", **AXES.get(name, {} if name == "root" else beam)} for name in inputs}
+    buffer = io.BytesIO()
+    # The TorchScript exporter takes half a second for a graph, where the newer one takes ten and writes an invalid
+    # GatherND for int32 indices. Its warnings are about tracing, which `checks.py` answers by running the graphs.
+    with warnings.catch_warnings(action="ignore"), torch.no_grad():
+        torch.onnx.export(
+            graph,
+            tuple(example),
+            buffer,  # type: ignore[arg-type]
+            input_names=inputs,
+            output_names=outputs,
+            dynamic_axes=axes,
+            opset_version=OPSET,
+            dynamo=False,
+            do_constant_folding=False,
+        )
+    return _tidy(onnx.load_from_string(buffer.getvalue()), example, axes)
+
+
+def _tidy(model: onnx.ModelProto, example: list[Tensor], axes: dict[str, dict[int, str]]) -> onnx.ModelProto:
+    """Give a graph all its inputs, used or not, and short names in place of the tracer's long ones."""
+    graph = model.graph
+    del graph.input[:]
+    for (name, dynamic), tensor in zip(axes.items(), example, strict=True):
+        shape = [dynamic.get(axis, size) for axis, size in enumerate(tensor.shape)]
+        graph.input.append(helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(tensor.numpy().dtype), shape))
+    names = {value.name: value.name for value in (*graph.input, *graph.output)}
+    for weight in graph.initializer:
+        names[weight.name] = weight.name.removeprefix("model.")
+        weight.name = names[weight.name]
+    for node in graph.node:
+        node.ClearField("name")
+        for places in (node.input, node.output):
+            places[:] = [name and names.setdefault(name, f"t{len(names)}") for name in places]
+    return model

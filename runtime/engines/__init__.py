@@ -1,0 +1,31 @@
+"""Engines have one job: token ids and quantity positions in, the best trees and their log-probabilities out."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from ..grammar import Prefix
+from ..text.vocabulary import Encoded
+
+MAX_BEAM = 32
+Candidates = list[tuple[Prefix, float]]  # likeliest first
+
+
+class Trace(NamedTuple):
+    """How the greedy pass went for one problem."""
+
+    draft: Prefix  # the draft's likeliest tree; empty without speculation
+    proposed: int  # trees
+    accepted: int  # nodes
+    steps: int  # of plain search, after the accepted nodes
+
+
+class Engine(Protocol):
+    precision: str
+
+    def search(self, problems: Sequence[Encoded], beam: int, shortcut: bool) -> list[Candidates]:
+        """With `shortcut`, a greedy tree with a probability above one half is its problem's only candidate."""
+
+    def trace(self, problem: Encoded) -> Trace: ...
+
+    def encoder_seconds(self, problem: Encoded) -> float:
+        """The time that the encoder alone takes."""

@@ -1,0 +1,29 @@
+"""Writes that leave the old content whole if they are killed or the disk fills."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """Yield a path beside `target`. The file or folder written there takes its place when the block ends."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    staging = Path(tempfile.mkdtemp(prefix=f".{target.name}.", suffix=".partial", dir=target.parent))
+    try:
+        fresh = staging / "new"
+        yield fresh
+        for path in fresh.rglob("*") if fresh.is_dir() else [fresh]:
+            if path.is_file():
+                with path.open("rb+") as file:
+                    os.fsync(file.fileno())
+        if target.is_dir():  # a folder can't be replaced in one step
+            target.rename(staging / "old")
+        fresh.replace(target)
+    finally:
+        if not target.exists() and (staging / "old").exists():
+            (staging / "old").rename(target)
+        shutil.rmtree(staging, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""The torch modules of student and teacher. Only the torch engines and the tools load them."""

@@ -1,0 +1,1 @@
+"""From raw text to quantities and token ids. Training and serving both read text here."""

@@ -1,0 +1,77 @@
+"""Token ids: a pruned WordPiece vocabulary, then one id for each shape and rank of a quantity."""
+
+from collections.abc import Container, Sequence
+from typing import NamedTuple
+
+from .reading import END, SHAPES, Reading, Slot
+
+SPECIAL = ("[PAD]", "[UNK]", END)
+PAD, UNKNOWN = 0, 1
+RANKS = 8
+_LONGEST_WORD = 40
+_SHAPE_INDEX = {shape: index for index, shape in enumerate(SHAPES)}
+
+
+class Encoded(NamedTuple):
+    """What an engine reads."""
+
+    tokens: list[int]
+    positions: list[int]  # of each quantity among the tokens
+
+
+class Vocabulary:
+    def __init__(self, words: Sequence[str]) -> None:
+        self.words = tuple(words)
+        self.ids = {word: index for index, word in enumerate(words)}
+        self._lookup = self.ids | dict.fromkeys(SHAPES, PAD)
+
+    def __len__(self) -> int:
+        return len(self.words) + len(SHAPES) * RANKS
+
+    def encode(self, reading: Reading) -> Encoded:
+        try:
+            tokens, positions = [self._lookup[piece] for piece in reading.pieces], reading.positions
+        except KeyError:
+            tokens, starts = [], []
+            for piece in reading.pieces:
+                starts.append(len(tokens))
+                tokens += [self._lookup[part] for part in word_pieces(piece, self._lookup)]
+            positions = [starts[position] for position in reading.positions]
+        for position, token in zip(positions, self.quantity_tokens(reading.slots), strict=True):
+            tokens[position] = token
+        return Encoded(tokens, positions)
+
+    def quantity_tokens(self, slots: Sequence[Slot]) -> list[int]:
+        """Rank 0 is the largest value; equal values share a rank."""
+        sizes = [_size(slot) for slot in slots]
+        order = sorted(set(sizes), reverse=True)
+        return [
+            len(self.words) + _SHAPE_INDEX[slot.shape] * RANKS + min(order.index(size), RANKS - 1)
+            for slot, size in zip(slots, sizes, strict=True)
+        ]
+
+    def name(self, token: int) -> str:
+        """A token's word, or a quantity's shape."""
+        return self.words[token] if token < len(self.words) else SHAPES[(token - len(self.words)) // RANKS]
+
+
+def word_pieces(word: str, known: Container[str]) -> list[str]:
+    """WordPiece's longest-first split of a word."""
+    parts, start = [], 0
+    while start < len(word) <= _LONGEST_WORD:
+        for end in range(len(word), start, -1):
+            part = "##" + word[start:end] if start else word[:end]
+            if part in known:
+                break
+        else:
+            break
+        parts.append(part)
+        start = end
+    return parts if start == len(word) else [SPECIAL[UNKNOWN]]
+
+
+def _size(slot: Slot) -> float:
+    try:
+        return slot.value.numerator / slot.value.denominator
+    except OverflowError:
+        return float("inf")
