@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Sequence
 
 import onnx
 import torch
@@ -41,12 +42,14 @@ def trace(student: Student, draft: Draft | None) -> dict[str, onnx.ModelProto]:
         "draft": [*memory],
         "verify": [*memory, *trees],
     }
-    return {name: _export(Graph(name, student, draft), examples[name]) for name in GRAPHS if draft or name not in SPECULATIVE}
+    names = [name for name in GRAPHS if draft or name not in SPECULATIVE]
+    return {name: trace_module(Graph(name, student, draft), examples[name], *GRAPHS[name], name == "beam") for name in names}
 
 
-def _export(graph: Graph, example: list[Tensor]) -> onnx.ModelProto:
-    inputs, outputs = GRAPHS[graph.name]
-    beam = {1: "beam"} if graph.name == "beam" else {}
+def trace_module(
+    graph: torch.nn.Module, example: list[Tensor], inputs: Sequence[str], outputs: Sequence[str], has_beam: bool = False
+) -> onnx.ModelProto:
+    beam = {1: "beam"} if has_beam else {}
     axes = {name: {0: "batch", **AXES.get(name, {} if name == "root" else beam)} for name in inputs}
     buffer = io.BytesIO()
     # The TorchScript exporter takes half a second for a graph, where the newer one takes ten and writes an invalid

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import platformdirs
+
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
@@ -27,3 +29,8 @@ def replacing(target: Path) -> Iterator[Path]:
         if not target.exists() and (staging / "old").exists():
             (staging / "old").rename(target)
         shutil.rmtree(staging, ignore_errors=True)
+
+
+def cache_folder() -> Path:
+    """Where things that can be made again are kept."""
+    return platformdirs.user_cache_path("penjing")

@@ -14,6 +14,7 @@ MAX_DEPTH = 16  # operators above a leaf
 MAX_STEPS = MAX_NODES + MAX_NODES // 2  # a search step writes a node or waits for a merge
 MAX_QUANTITIES = 32
 MAX_TOKENS = 384
+MAX_CHARACTERS = {"zh": 320, "en": 1024}  # unless a recipe says otherwise; spaces are not counted
 
 Prefix = tuple[int, ...]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from penjing.runtime.banks import Row
-from penjing.runtime.grammar import MAX_QUANTITIES, MAX_TOKENS, Prefix
+from penjing.runtime.grammar import MAX_CHARACTERS, MAX_QUANTITIES, MAX_TOKENS, Prefix
 from penjing.runtime.text.quantities import HAN
 from penjing.runtime.text.reading import SHAPES, Reading, Slot, read
 from penjing.runtime.text.vocabulary import SPECIAL, Vocabulary, word_pieces
@@ -51,7 +51,7 @@ def build_corpus(
 ) -> Corpus:
     """Words and constants that a model already has keep their ids, and new ones follow them."""
     is_chinese = 2 * sum(HAN.search(row.text) is not None for row in rows) > len(rows)
-    limit = max_characters or (320 if is_chinese else 1024)
+    limit = max_characters or MAX_CHARACTERS["zh" if is_chinese else "en"]
     readings = [(row, read(row.text)) for row in rows if len("".join(row.text.split())) <= limit]
     readings = [(row, reading) for row, reading in readings if 0 < len(reading.slots) <= MAX_QUANTITIES]
     if not readings:

@@ -11,8 +11,6 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import charset_normalizer
-
 from .columns import Columns, find_columns, require_columns
 
 MAX_TITLE_ROWS = 50
@@ -50,6 +48,8 @@ def read_records(path: Path, named: Columns, encoding: str | None) -> Iterator[R
 
 
 def _encoding_of(sample: bytes) -> str:
+    import charset_normalizer
+
     whole_lines = sample if len(sample) < _SAMPLE_BYTES else re.sub(rb"(?s)(.*\n\0?).*", rb"\1", sample)
     best = charset_normalizer.from_bytes(whole_lines, cp_isolation=_ENCODINGS, threshold=1.0).best()
     if best is None:

@@ -10,7 +10,7 @@ ENGINES = {
     "onnx": ("int8", "fp32", "fp16"),
     "torch": ("fp32",),
     "onnx-cuda": ("fp16", "fp32"),
-    "torch-cuda": ("fp16", "fp32"),
+    "torch-cuda": ("fp32",),
     "trt": ("fp16", "int8", "fp32"),
     "trt-rtx": ("fp16", "int8", "fp32"),
 }
@@ -47,4 +47,4 @@ def open_engine(
         return eager_engine(load_model(bundle), load_draft(bundle) if speculate else None)
     from ..gpu.opening import open_gpu_engine
 
-    return open_gpu_engine(name, bundle, speculate, precision, cuda_graphs)
+    return open_gpu_engine(name, bundle, speculate, (precision,) if precision else ENGINES[name], cuda_graphs)

@@ -42,8 +42,6 @@ class Norm(nn.Module):
         self.weight = nn.Parameter(torch.ones(width))
 
     def forward(self, x: Tensor) -> Tensor:
-        if x.dtype == torch.float16:  # a square would overflow
-            return self(x.float()).half()
         return x / torch.sqrt(x.pow(2).mean(-1, keepdim=True) + NORM_EPSILON) * self.weight.to(x.dtype)
 
 
@@ -92,7 +90,7 @@ class Encoder(nn.Module):
         self.dropout = dropout
         self.register_buffer("buckets", torch.from_numpy(buckets()), persistent=False)
 
-    def forward(self, tokens: Tensor) -> Tensor:
+    def forward(self, tokens: Tensor, padded: bool = True) -> Tensor:
         """[batch, length] -> [batch, length, width]"""
         index = torch.arange(tokens.shape[1], device=tokens.device)
         offsets = (index[None] - index[:, None]).clamp(-REACH, REACH) + REACH
@@ -101,11 +99,11 @@ class Encoder(nn.Module):
         if torch.is_autocast_enabled("cpu"):  # training on a CPU is bound by memory: halve the states, and keep them in cache
             x, bias = x.bfloat16(), bias.bfloat16()
             rows = max(1, _CHUNK_TOKENS // tokens.shape[1])
-            return torch.cat([self._layers(*chunk, bias) for chunk in zip(x.split(rows), tokens.split(rows), strict=True)])
-        return self._layers(x, tokens, bias)
+            return torch.cat([self._layers(*chunk, bias, padded) for chunk in zip(x.split(rows), tokens.split(rows), strict=True)])
+        return self._layers(x, tokens, bias, padded)
 
-    def _layers(self, x: Tensor, tokens: Tensor, bias: Tensor) -> Tensor:
-        if not self.training or (tokens == PAD).any():  # training batches, sorted by length, seldom have padding
+    def _layers(self, x: Tensor, tokens: Tensor, bias: Tensor, padded: bool) -> Tensor:
+        if padded and (not self.training or (tokens == PAD).any()):  # training batches, sorted by length, seldom have padding
             bias = bias + ((tokens == PAD)[:, None, None, :] * MASKED).to(bias.dtype)
         x = self.dropout(x)
         for layer in self.layers:

@@ -65,7 +65,7 @@ def _sweep(decoder: Decoder, memory: Memory, trees: Tensor) -> tuple[Tensor, Ten
     """[batch, proposal, slot, width]: each slot's goal, node state and left subtree."""
     numbers = torch.arange(memory.leaves.shape[1], dtype=torch.int32, device=trees.device)
     leaves = ((trees[..., None] - LEAF == numbers).to(memory.leaves.dtype) @ memory.leaves[:, None]).split(_LEVELS, 2)
-    operators, opens = trees.clamp(0, LEAF - 1).split(_LEVELS, 2), (trees[..., None] < LEAF).split(_LEVELS, 2)
+    operators, opens = ((trees + LEAF) % LEAF).split(_LEVELS, 2), (trees[..., None] < LEAF).split(_LEVELS, 2)
     subtrees, lefts = leaves[-1], []
     for level in range(DRAFT_LEVELS - 2, -1, -1):
         lefts.insert(0, subtrees[:, :, 0::2])

@@ -1,0 +1,1 @@
+"""Measuring speed and accuracy. The public way in is `bench`."""

@@ -1,0 +1,55 @@
+"""Answer and equation accuracy. Every problem stays in the denominator."""
+
+import random
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+from penjing.compress.data.alignment import ground
+from penjing.runtime.answers import agree
+from penjing.runtime.banks import Row
+from penjing.runtime.equation import parse_equation
+from penjing.runtime.solution import Solution
+from penjing.runtime.text.reading import read
+from penjing.runtime.tree import ROUNDINGS, Tree, apply
+
+from .statistics import proportion
+
+
+def right_answers(solutions: Sequence[Solution], rows: Sequence[Row]) -> list[bool]:
+    return [agree(solution.answer, row.answer) for solution, row in zip(solutions, rows, strict=True)]
+
+
+def score(solutions: Sequence[Solution], rows: Sequence[Row]) -> dict[str, Any]:
+    right = right_answers(solutions, rows)
+    shown = [hit for hit, solution in zip(right, solutions, strict=True) if solution.status == "ok"]
+    return {
+        "problems": len(rows),
+        "answer": proportion(right),
+        "equation": proportion([hit and same_equation(s, row) for hit, s, row in zip(right, solutions, rows, strict=True)]),
+        "ok": proportion([solution.status == "ok" for solution in solutions]),
+        "right_when_ok": proportion(shown) if shown else None,
+        "refused": sum(solution.status == "refused" for solution in solutions),
+    }
+
+
+def same_equation(solution: Solution, row: Row) -> bool:
+    """Whether the equation is the bank's up to algebra: the two still agree when the problem has other numbers."""
+    if solution.equation is None or row.equation is None:
+        return False
+    slots, rng = read(row.text).slots, random.Random(0)
+    others = {slot.value: Fraction(rng.randrange(10**6, 10**9), 1009) for slot in slots if slot.value != 1}
+    try:
+        ours, theirs = (_evaluate(ground(tree, slots), others) for tree in (parse_equation(solution.equation), row.equation))
+    except ValueError:
+        return False
+    return ours == theirs
+
+
+def _evaluate(tree: Tree, others: dict[Fraction, Fraction]) -> Fraction:
+    if not tree.operator:
+        return others.get(tree.value, tree.value)
+    if tree.operator in ROUNDINGS:
+        return _evaluate(tree.operands[0], others)
+    left, right = tree.operands
+    return apply(tree.operator, _evaluate(left, others), right.value if tree.operator == "^" else _evaluate(right, others))

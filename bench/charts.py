@@ -1,0 +1,42 @@
+"""Plots. Labels are plain text, whatever a file is called."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+
+_STYLE: Any = {"svg.fonttype": "none", "svg.hashsalt": "penjing", "text.parse_math": False, "font.size": 9}
+_STYLE |= {"axes.spines.top": False, "axes.spines.right": False}
+
+
+def draw_peers(result: Mapping[str, Any], path: Path) -> None:
+    """Median times from a peers run's raw samples, each with its accuracy."""
+    rows = sorted(result["contenders"], key=lambda row: (row["work"] == "encoder alone", row["p50"]), reverse=True)
+    medians = [1000 * float(np.median(result["samples"][row["name"]])) for row in rows]
+    with matplotlib.rc_context(_STYLE):
+        figure = Figure((8, 1 + 0.28 * len(rows)), layout="constrained")
+        axes = figure.subplots()
+        colors = ["#2f7d4f" if "numba" in row["name"] else "#9aa5ad" for row in rows]
+        bars = axes.barh([f"{row['name']} ({row['work']})" for row in rows], medians, color=colors, log=True)
+        accuracies = ["untrained" if row["accuracy"] is None else f"{row['accuracy']:.1%}" for row in rows]
+        axes.bar_label(bars, [f"{ms:.2f} ms, {accuracy}" for ms, accuracy in zip(medians, accuracies, strict=True)], padding=3)
+        axes.set(xlim=(min(medians) / 2, max(medians) * 12), xlabel="median ms for one problem (log scale), and answer accuracy")
+        _save(figure, path)
+
+
+def draw_lines(lines: Mapping[str, tuple[Sequence[float], Sequence[float]]], x_label: str, y_label: str, path: Path) -> None:
+    with matplotlib.rc_context(_STYLE):
+        figure = Figure((6, 3.5), layout="constrained")
+        axes = figure.subplots()
+        for name, (xs, ys) in lines.items():
+            axes.plot(xs, ys, label=name, marker="." if len(xs) < 40 else "")
+        axes.set(xlabel=x_label, ylabel=y_label)
+        axes.legend(frameon=False)
+        _save(figure, path)
+
+
+def _save(figure: Figure, path: Path) -> None:
+    figure.savefig(path, metadata={"Date": None} if path.suffix == ".svg" else None)

@@ -1,0 +1,1 @@
+"""The `penjing` and `bench` commands: parse, call, print."""

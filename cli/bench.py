@@ -1,0 +1,119 @@
+"""`bench latency`, `bench throughput` and `bench accuracy`"""
+
+import argparse
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from penjing.bench import accuracy, gpu
+from penjing.bench.environment import environment
+from penjing.bench.latency import footprint, latency
+from penjing.bench.speculation import speculation
+from penjing.bench.throughput import BATCHES, throughput
+from penjing.runtime import Solver
+from penjing.runtime.banks import Row, read_bank
+from penjing.runtime.banks.wording import wording
+from penjing.runtime.bundle import Bundle
+from penjing.runtime.engines.registry import GPU_ENGINES
+from penjing.runtime.errors import require
+from penjing.runtime.samples import sample_rows
+
+from .options import add_bank_flags, add_fallback_flag, add_solver_flags, columns, count, load_solver, solver_options
+from .output import print_figures, print_json
+
+_SAMPLES = 240
+
+
+def add_benchmarks(parser: argparse.ArgumentParser) -> None:
+    benchmarks = parser.add_subparsers(required=True, metavar="BENCHMARK")
+
+    def add(name: str, description: str, measure: Any) -> argparse.ArgumentParser:
+        own = benchmarks.add_parser(name, help=description)
+        own.add_argument("--data", type=Path, metavar="FILE", help="a bank; default: built-in model-written samples")
+        own.add_argument("--limit", type=count, metavar="ROWS", help="use only the first rows")
+        own.add_argument("--json", action="store_true")
+        own.add_argument("--save", type=Path, metavar="FILE", help="write the result as JSON, with every raw sample")
+        add_solver_flags(own)
+        add_bank_flags(own)
+        own.set_defaults(run=_run, measure=measure, url=None)
+        return own
+
+    own = add("latency", "the time from one text to its answer", _latency)
+    mode = own.add_mutually_exclusive_group()
+    mode.add_argument("--peers", action="store_true", help="beside other engines, a stock encoder and the teacher")
+    mode.add_argument("--speculation", action="store_true", help="speculative beside plain decoding")
+    own.add_argument("--teacher", metavar="MODEL", help="with --peers: a teacher's folder")
+    own.add_argument("--optimum", type=Path, metavar="FILE", help="with --peers: an ONNX graph that Optimum made")
+    own.add_argument("--chart", type=Path, metavar="FILE", help="with --peers: draw the result as SVG or PNG")
+    own = add("throughput", "problems a second, by batch size and threads, or through a server", _throughput)
+    own.set_defaults(threads=None)
+    own.add_argument("--batch", type=count, action="append", help=f"may be repeated; default: {', '.join(map(str, BATCHES))}")
+    own.add_argument("--url", help="load this running server, with one text a request")
+    own.add_argument("--clients", type=count, default=16, help="with --url (default: 16)")
+    own.add_argument("--requests", type=count, default=5000, help="with --url (default: 5000)")
+    own = add("accuracy", "answer and equation accuracy", _accuracy)
+    own.add_argument("--train", type=Path, action="append", metavar="FILE", help="also score the problems whose wording this bank lacks")
+    add_fallback_flag(own)
+
+
+def _run(options: argparse.Namespace) -> None:
+    named = options.model
+    if options.engine in GPU_ENGINES and not options.url:
+        options.model = gpu.prepared(options.model, options.engine, options.precision)
+    rows = _read(options.data, options) if options.data else sample_rows(Bundle.open(options.model).spec.language, _SAMPLES)
+    if not rows:
+        raise ValueError(f"{options.data} has no problems")
+    rows = rows[: options.limit]
+    about = {} if options.url else {"model": named, "engine": options.engine, "beam": options.beam}
+    about |= {"data": options.data.name if options.data else "built-in samples, model-written", "problems": len(rows)}
+    result = about | options.measure(options, rows) | {"environment": environment(options.threads)}
+    if options.save:
+        samples = {name: [round(value, 7) for value in values] for name, values in result.get("samples", {}).items()}
+        options.save.write_text(json.dumps(result | {"samples": samples}, ensure_ascii=False, separators=(",", ":")) + "\n", encoding="utf-8")
+    (print_json if options.json else print_figures)({name: value for name, value in result.items() if name != "samples"})
+    if getattr(options, "chart", None):
+        require("penjing.bench.charts", "bench").draw_peers(result, options.chart)
+
+
+def _read(path: Path, options: argparse.Namespace) -> list[Row]:
+    return list(read_bank(path, columns(options), options.encoding))
+
+
+def _latency(options: argparse.Namespace, rows: list[Row]) -> dict[str, Any]:
+    if options.peers:
+        if (options.engine, options.beam, options.speculate, options.precision) != ("numba", 5, None, None):
+            raise ValueError("--peers runs each engine at its own settings, and takes only --model and --threads")
+        return dict(require("penjing.bench.peers", "bench").peers(options.model, rows, options.threads, options.teacher, options.optimum))
+    if options.teacher or options.optimum or options.chart:
+        raise ValueError("--teacher, --optimum and --chart go with --peers")
+    if options.speculation:
+        return speculation(options.model, solver_options(options), rows)
+    solver = load_solver(options)
+    result = {"precision": solver._engine.precision} | latency(solver, rows) | footprint(options.model, solver_options(options), rows[0].text)
+    return result | (gpu.beside_eager(solver, options.model, rows) if options.engine in GPU_ENGINES else {})
+
+
+def _throughput(options: argparse.Namespace, rows: list[Row]) -> dict[str, Any]:
+    if options.url:
+        return dict(require("penjing.bench.load", "serve").load(options.url, rows, options.clients, options.requests))
+    cores = 1 if options.engine in GPU_ENGINES else os.cpu_count() or 1
+    sweep = [options.threads] if options.threads else [2**power for power in range(cores.bit_length())]
+    options.threads, results = sweep, []
+    for threads in sweep:
+        solver = Solver.load(options.model, **solver_options(options) | {"threads": threads})
+        results += [{"threads": threads, **result} for result in throughput(solver, rows, options.batch or BATCHES)]
+    return {"precision": solver._engine.precision, "throughput": results}
+
+
+def _accuracy(options: argparse.Namespace, rows: list[Row]) -> dict[str, Any]:
+    if all(row.answer is None for row in rows):
+        raise ValueError(f"{options.data} has no answers to score against; name their column with --answer-column")
+    solver = load_solver(options)
+    solutions = solver.solve_many(row.text for row in rows)
+    result = {"precision": solver._engine.precision, "rows_with_faults": sum(bool(row.faults) for row in rows), **accuracy.score(solutions, rows)}
+    if options.train:
+        seen = {wording(row.text) for path in options.train for row in _read(path, options)}
+        new = [index for index, row in enumerate(rows) if wording(row.text) not in seen]
+        result["unseen_wording"] = accuracy.score([solutions[i] for i in new], [rows[i] for i in new])
+    return result

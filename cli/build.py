@@ -1,0 +1,53 @@
+"""`penjing compress` and `penjing export`"""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from penjing.runtime.bundle import CARD, Bundle, check_replaceable
+from penjing.runtime.errors import require
+from penjing.runtime.gpu.plans import PACKAGES, import_tensorrt
+
+from .options import PRECISIONS, add_bank_flags, columns
+
+
+def add_commands(commands: Any) -> None:
+    parser = commands.add_parser("compress", help="train a small model on a bank; run it again to resume")
+    parser.add_argument("recipe", metavar="RECIPE", help="a shipped recipe's name, such as tiny, zh or adapt, or a TOML file")
+    parser.add_argument("--data", type=Path, metavar="PATH", help="a bank, or a folder with the files that the recipe names")
+    parser.add_argument("--valid", type=Path, action="append", default=[], metavar="FILE", help="one more bank to validate on")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    add_bank_flags(parser)
+    parser.set_defaults(run=_compress)
+    parser = commands.add_parser("export", help="write a model as ONNX graphs, TensorRT plans or a transformers folder")
+    parser.add_argument("model", metavar="MODEL")
+    parser.add_argument("--to", required=True, choices=("onnx", *PACKAGES, "hf"))
+    parser.add_argument("--precision", action="append", choices=PRECISIONS, help="may be repeated; default: all three")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    parser.set_defaults(run=_export)
+
+
+def _compress(options: argparse.Namespace) -> None:
+    recipe = require("penjing.compress.recipe", "compress").read_recipe(options.recipe)
+    report, pipeline = (require(f"penjing.{name}", "compress") for name in ("bench.report", "compress.pipeline"))
+    require("transformers", "compress")
+    if outcome := pipeline.compress(recipe, pipeline.Banks(options.data, options.valid, columns(options), options.encoding), options.out):
+        print(f"report  {report.write_report(outcome)}\nmodel   {outcome.student.path}")
+
+
+def _export(options: argparse.Namespace) -> None:
+    bundle, precisions = Bundle.open(options.model), list(dict.fromkeys(options.precision or PRECISIONS))
+    if options.to == "hf":
+        if options.precision:
+            raise ValueError("--to hf writes fp32 and takes no --precision; Optimum makes the others from it")
+        require("penjing.export.huggingface", "export").export_huggingface(bundle, options.out)
+    else:
+        check_replaceable(options.out)
+        if options.to == "onnx":
+            files = require("penjing.export.graphs", "export").export_graphs(bundle, precisions)
+        else:
+            import_tensorrt(options.to)
+            files = require("penjing.export.plans", "export").export_plans(bundle, options.to, precisions)
+        card = [path for path in [Path(bundle.path or "") / CARD] if path.is_file()]
+        bundle.adding(files | {CARD: path.read_bytes() for path in card}).save(options.out)
+    print(options.out)

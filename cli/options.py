@@ -1,0 +1,54 @@
+"""Flags that several commands share."""
+
+import argparse
+from typing import Any
+
+from penjing.runtime import Solver
+from penjing.runtime.banks import Columns
+from penjing.runtime.engines.registry import ENGINES
+
+PRECISIONS = ("fp32", "fp16", "int8")
+_ROLES = ("text", "equation", "answer", "solution")
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def add_solver_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("solver")
+    group.add_argument("--model", default="zh", help="a shipped model's name or a bundle's folder (default: zh)")
+    group.add_argument("--engine", default="numba", choices=ENGINES, help="default: numba")
+    group.add_argument("--threads", type=count, default=1, help="default: 1")
+    group.add_argument("--beam", type=count, default=5, help="default: 5")
+    group.add_argument("--speculate", action=argparse.BooleanOptionalAction, help="default: whichever is faster on the engine")
+    group.add_argument("--precision", choices=PRECISIONS, help="of the arithmetic; default: the engine's first")
+    group.add_argument("--min-precision", type=float, metavar="SHARE", help="the share of `ok` answers that must be right")
+    group.add_argument("--no-cuda-graphs", dest="cuda_graphs", action="store_false", help="on GPU engines, launch each kernel")
+
+
+def add_fallback_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--fallback", metavar="MODEL", help="a teacher's folder, to take the problems that the model is unsure of")
+
+
+def solver_options(options: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(options, name) for name in ("engine", "threads", "beam", "speculate", "precision", "min_precision", "cuda_graphs")}
+
+
+def load_solver(options: argparse.Namespace) -> Solver:
+    teacher = getattr(options, "fallback", None)
+    fallback = Solver.load(teacher, engine="torch", threads=options.threads, min_precision=options.min_precision) if teacher else None
+    return Solver.load(options.model, fallback=fallback, **solver_options(options))
+
+
+def add_bank_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("bank", "Needed only where the usual names and encodings don't find them.")
+    for role in _ROLES:
+        group.add_argument(f"--{role}-column", metavar="NAME")
+    group.add_argument("--encoding", metavar="NAME")
+
+
+def columns(options: argparse.Namespace) -> Columns:
+    return Columns(*(getattr(options, f"{role}_column") for role in _ROLES))

@@ -1,0 +1,77 @@
+"""`penjing solve`"""
+
+import argparse
+import sys
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from penjing.runtime import Solution
+from penjing.runtime.banks import read_bank
+from penjing.runtime.solution import refusal
+
+from .options import add_bank_flags, add_fallback_flag, add_solver_flags, columns, load_solver
+from .output import one_line, print_json
+
+_CHUNK = 256
+
+
+def add_commands(commands: Any) -> None:
+    parser = commands.add_parser("solve", help="solve a problem, a bank, or problems typed one after another")
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("text", nargs="?", metavar="TEXT", help="with neither this nor --input, each line of standard input is one")
+    source.add_argument("--input", type=Path, metavar="FILE", help="a bank; each row gets one result, in order")
+    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    parser.add_argument("--key", help="a known answer to TEXT: show only working that reaches it")
+    parser.add_argument("--combined", action="store_true", help="write the working as one expression")
+    parser.add_argument("--latex", action="store_true", help="write the working in LaTeX")
+    add_fallback_flag(parser)
+    add_solver_flags(parser)
+    add_bank_flags(parser)
+    parser.set_defaults(run=_solve)
+
+
+def _solve(options: argparse.Namespace) -> None:
+    if options.key is not None and options.text is None:
+        raise ValueError("--key goes with one TEXT")
+    if options.input:
+        return _solve_bank(options)
+    solver = load_solver(options)
+    if options.text is not None:
+        return _print(solver.solve(options.text, key=options.key), options)
+    prompt = "> " * sys.stdin.isatty()
+    print("Type a problem on one line. Ctrl-D ends.\n" * bool(prompt) + prompt, end="", file=sys.stderr, flush=True)
+    for line in sys.stdin:
+        if line.strip():
+            _print(solver.solve(line.rstrip("\r\n")), options)
+            print("\n" * (not options.json), end="", flush=True)
+        print(prompt, end="", file=sys.stderr, flush=True)
+
+
+def _solve_bank(options: argparse.Namespace) -> None:
+    rows = read_bank(options.input, columns(options), options.encoding, labels=False)
+    rows = chain(list(islice(rows, 1)), rows)  # a bad file fails before the model is loaded
+    solver = load_solver(options)
+    with tqdm(unit=" rows", delay=1, mininterval=0.2 if sys.stderr.isatty() else 10) as progress:
+        while chunk := list(islice(rows, _CHUNK)):
+            for row, found in zip(chunk, solver.solve_many(row.text for row in chunk), strict=True):
+                solution = found if row.text else refusal(row.faults[0])
+                if options.json:
+                    print_json({"place": row.place, "id": row.id, **solution.to_dict()})
+                else:
+                    cells = (row.place, solution.status, solution.answer, solution.equation, solution.reason)
+                    print("\t".join("" if cell is None else one_line(str(cell)) for cell in cells))
+            sys.stdout.flush()
+            progress.update(len(chunk))
+
+
+def _print(solution: Solution, options: argparse.Namespace) -> None:
+    if options.json:
+        return print_json(solution.to_dict())
+    if solution.answer is None:
+        return print(f"refused: {one_line(solution.reason or '')}")
+    print(solution.working(combined=options.combined, latex=options.latex))
+    print(f"answer    {solution.answer}\nequation  {solution.equation}")
+    print(f"status    {solution.status}, confidence {solution.confidence:.3f}" + (f": {solution.reason}" if solution.reason else ""))

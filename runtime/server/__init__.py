@@ -1,0 +1,1 @@
+"""The HTTP server. It holds no state, so replicas scale behind any balancer."""

@@ -1,0 +1,70 @@
+"""The bodies of requests and responses."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+MAX_TEXTS = 1000
+MAX_BODY_BYTES = 2 << 20
+
+Answer = str | int | Annotated[float, Field(allow_inf_nan=False)]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class SolveOne(Body):
+    text: str = Field(examples=["菜场运来4车白菜，每车250千克，一共运来多少千克？"])
+    key: Answer | None = Field(None, description="A known answer. Only working that reaches it is returned.")
+    quantities: bool = Field(False, description="Whether to list all the text's quantities, used or not.")
+
+
+class SolveMany(Body):
+    texts: list[str] = Field(max_length=MAX_TEXTS)
+
+
+class CheckAnswer(Body):
+    given: Answer = Field(examples=["3又1/2"])
+    key: Answer = Field(examples=["7/2"])
+
+
+class Quantity(BaseModel):
+    value: str
+    text: str
+    span: list[int] | None = Field(description="Its start and end in the problem, in Unicode code points.")
+
+
+class Operand(Quantity):
+    step: int | None = Field(description="The earlier step whose result this is.")
+
+
+class Step(BaseModel):
+    operator: Literal["+", "-", "*", "/", "^", "ceil", "floor"]
+    operands: list[Operand]
+    value: str
+    text: str
+
+
+class Solution(BaseModel):
+    answer: str | None = Field(description="Exact, such as 7/2.")
+    equation: str | None
+    confidence: float
+    status: Literal["ok", "unsure", "refused"]
+    reason: str | None
+    steps: list[Step]
+    quantities: list[Quantity] | None = None
+
+
+class Solutions(BaseModel):
+    solutions: list[Solution]
+
+
+class Verdict(BaseModel):
+    verdict: Literal["correct", "wrong_form", "wrong", "unreadable"]
+    value: str | None
+    reason: str | None
+
+
+class Fault(BaseModel):
+    error: str
