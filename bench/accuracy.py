@@ -26,7 +26,9 @@ def score(solutions: Sequence[Solution], rows: Sequence[Row]) -> dict[str, Any]:
     return {
         "problems": len(rows),
         "answer": proportion(right),
-        "equation": proportion([hit and same_equation(s, row) for hit, s, row in zip(right, solutions, rows, strict=True)]),
+        "equation": proportion(
+            [hit and same_equation(s, row) for hit, s, row in zip(right, solutions, rows, strict=True)]
+        ),
         "ok": proportion([solution.status == "ok" for solution in solutions]),
         "right_when_ok": proportion(shown) if shown else None,
         "refused": sum(solution.status == "refused" for solution in solutions),
@@ -40,7 +42,9 @@ def same_equation(solution: Solution, row: Row) -> bool:
     slots, rng = read(row.text).slots, random.Random(0)
     others = {slot.value: Fraction(rng.randrange(10**6, 10**9), 1009) for slot in slots if slot.value != 1}
     try:
-        ours, theirs = (_evaluate(ground(tree, slots), others) for tree in (parse_equation(solution.equation), row.equation))
+        ours, theirs = (
+            _evaluate(ground(tree, slots), others) for tree in (parse_equation(solution.equation), row.equation)
+        )
     except ValueError:
         return False
     return ours == theirs
@@ -52,4 +56,6 @@ def _evaluate(tree: Tree, others: dict[Fraction, Fraction]) -> Fraction:
     if tree.operator in ROUNDINGS:
         return _evaluate(tree.operands[0], others)
     left, right = tree.operands
-    return apply(tree.operator, _evaluate(left, others), right.value if tree.operator == "^" else _evaluate(right, others))
+    return apply(
+        tree.operator, _evaluate(left, others), right.value if tree.operator == "^" else _evaluate(right, others)
+    )

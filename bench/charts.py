@@ -22,12 +22,19 @@ def draw_peers(result: Mapping[str, Any], path: Path) -> None:
         colors = ["#2f7d4f" if "numba" in row["name"] else "#9aa5ad" for row in rows]
         bars = axes.barh([f"{row['name']} ({row['work']})" for row in rows], medians, color=colors, log=True)
         accuracies = ["untrained" if row["accuracy"] is None else f"{row['accuracy']:.1%}" for row in rows]
-        axes.bar_label(bars, [f"{ms:.2f} ms, {accuracy}" for ms, accuracy in zip(medians, accuracies, strict=True)], padding=3)
-        axes.set(xlim=(min(medians) / 2, max(medians) * 12), xlabel="median ms for one problem (log scale), and answer accuracy")
+        axes.bar_label(
+            bars, [f"{ms:.2f} ms, {accuracy}" for ms, accuracy in zip(medians, accuracies, strict=True)], padding=3
+        )
+        axes.set(
+            xlim=(min(medians) / 2, max(medians) * 12),
+            xlabel="median ms for one problem (log scale), and answer accuracy",
+        )
         _save(figure, path)
 
 
-def draw_lines(lines: Mapping[str, tuple[Sequence[float], Sequence[float]]], x_label: str, y_label: str, path: Path) -> None:
+def draw_lines(
+    lines: Mapping[str, tuple[Sequence[float], Sequence[float]]], x_label: str, y_label: str, path: Path
+) -> None:
     with matplotlib.rc_context(_STYLE):
         figure = Figure((6, 3.5), layout="constrained")
         axes = figure.subplots()

@@ -24,7 +24,13 @@ from .environment import environment
 from .statistics import paired_difference
 
 FORMAT = 1
-TEACHER, START, UNDISTILLED, BEFORE, AFTER = "teacher", "starting model", "undistilled student", "before the tuned teacher", "after the tuned teacher"
+TEACHER, START, UNDISTILLED, BEFORE, AFTER = (
+    "teacher",
+    "starting model",
+    "undistilled student",
+    "before the tuned teacher",
+    "after the tuned teacher",
+)
 DISTILLED, INT8 = "distilled student", "int8 student"
 _TIMED = 60
 
@@ -48,17 +54,30 @@ def compare(outcome: Outcome) -> dict[str, Any]:
         if bundle.weights_hash not in by_weights:
             by_weights[bundle.weights_hash] = _measure(bundle, sets, compiled=bundle in (outcome.student, shop.start))
     models = {name: by_weights[bundle.weights_hash] for name, bundle in bundles.items() if bundle}
-    right = {name: {key: right_answers(model.solutions[key], rows) for key, rows in sets.items()} for name, model in models.items()}
-    pairs = [(final, UNDISTILLED), (AFTER, BEFORE), (TEACHER, BEFORE if outcome.steps else final), (INT8, final), (INT8, START)]
+    right = {
+        name: {key: right_answers(model.solutions[key], rows) for key, rows in sets.items()}
+        for name, model in models.items()
+    }
+    pairs = [
+        (final, UNDISTILLED),
+        (AFTER, BEFORE),
+        (TEACHER, BEFORE if outcome.steps else final),
+        (INT8, final),
+        (INT8, START),
+    ]
     return {
         "format": FORMAT,
         "environment": environment(1),
         "recipe": shop.recipe.model_dump(),
-        "data": {"train": {name: len(rows) for name, rows in shop.sources.train.items()}, "valid": {k: len(r) for k, r in sets.items()}},
+        "data": {
+            "train": {name: len(rows) for name, rows in shop.sources.train.items()},
+            "valid": {k: len(r) for k, r in sets.items()},
+        },
         "credit": shop.sources.credit,
         "stages": {name: asdict(progress) for name, progress in shop.stages.items()},
         "models": {
-            name: model.figures | {"teacher_kept": {key: _share(right[name][key], right[TEACHER][key]) for key in sets if TEACHER in right}}
+            name: model.figures
+            | {"teacher_kept": {key: _share(right[name][key], right[TEACHER][key]) for key in sets if TEACHER in right}}
             for name, model in models.items()
         },
         "differences": [
@@ -74,7 +93,9 @@ def compare(outcome: Outcome) -> dict[str, Any]:
 def _measure(bundle: Bundle, sets: dict[str, list[Row]], compiled: bool) -> Measured:
     model, threads = load_model(bundle), torch.get_num_threads()
     parameters = sum(weight.numel() for weight in model.parameters())
-    engines = [CompiledEngine(bundle, 1, False)] * 2 if compiled else [eager_engine(model, batch=batch) for batch in (1, 32)]
+    engines = (
+        [CompiledEngine(bundle, 1, False)] * 2 if compiled else [eager_engine(model, batch=batch) for batch in (1, 32)]
+    )
     alone, batched = (Solver(bundle.spec, engine, calibration_of(bundle)) for engine in engines)
     solutions = {key: batched.solve_many(row.text for row in rows) for key, rows in sets.items()}
     torch.set_num_threads(1)
@@ -86,7 +107,8 @@ def _measure(bundle: Bundle, sets: dict[str, list[Row]], compiled: bool) -> Meas
     torch.set_num_threads(threads)
     figures = {
         "engine": "numba, int8" if compiled else "torch, fp32",
-        "parameters": parameters + sum(a.size for a in (bundle.floats(DRAFT).values() if DRAFT in bundle.files else ())),
+        "parameters": parameters
+        + sum(a.size for a in (bundle.floats(DRAFT).values() if DRAFT in bundle.files else ())),
         "bytes": sum(map(len, bundle.files.values())) if compiled else 4 * parameters,
         "stored_bytes": len(bundle.files[WEIGHTS]),
         "latency_ms": round(1000 * median(seconds), 3),
@@ -107,15 +129,22 @@ def _coverage(solutions: Sequence[Solution], right: Sequence[bool]) -> dict[str,
     """The precision of the most confident answers, as more of them are shown."""
     ranked = [right[index] for index in _by_confidence(solutions)]
     counts = sorted({max(1, len(ranked) * step // 50) for step in range(1, 51)})
-    return {"coverage": [round(n / len(ranked), 4) for n in counts], "precision": [round(mean(ranked[:n]), 4) for n in counts]}
+    return {
+        "coverage": [round(n / len(ranked), 4) for n in counts],
+        "precision": [round(mean(ranked[:n]), 4) for n in counts],
+    }
 
 
-def _escalation(models: dict[str, Measured], right: dict[str, dict[str, list[bool]]], key: str) -> dict[str, list[float]]:
+def _escalation(
+    models: dict[str, Measured], right: dict[str, dict[str, list[bool]]], key: str
+) -> dict[str, list[float]]:
     """Accuracy and mean latency, as more of the student's least confident problems go to the teacher."""
     order, shares = _by_confidence(models[INT8].solutions[key]), [step / 10 for step in range(11)]
     kept = [round(len(order) * (1 - share)) for share in shares]
     return {
         "share": shares,
         "mean_ms": [round(models[INT8].mean_ms + share * models[TEACHER].mean_ms, 3) for share in shares],
-        "accuracy": [round(mean(right[INT8 if rank < n else TEACHER][key][i] for rank, i in enumerate(order)), 4) for n in kept],
+        "accuracy": [
+            round(mean(right[INT8 if rank < n else TEACHER][key][i] for rank, i in enumerate(order)), 4) for n in kept
+        ],
     }

@@ -7,7 +7,17 @@ from typing import Any
 
 import llvmlite.binding
 
-_PACKAGES = ("penjing", "numpy", "numba", "onnxruntime", "onnxruntime-gpu", "openvino", "torch", "tensorrt", "tensorrt-rtx")
+_PACKAGES = (
+    "penjing",
+    "numpy",
+    "numba",
+    "onnxruntime",
+    "onnxruntime-gpu",
+    "openvino",
+    "torch",
+    "tensorrt",
+    "tensorrt-rtx",
+)
 _FEATURES = ("avx2", "avxvnni", "avx512vnni", "avx512bf16", "amx-int8", "dotprod")
 
 

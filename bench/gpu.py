@@ -59,4 +59,7 @@ def beside_eager(solver: Solver, model: str, rows: Sequence[Row]) -> dict[str, A
     batches = throughput(solver, rows)
     for ours, theirs in zip(batches, throughput(eager, rows), strict=True):
         ours |= {"eager_batch_ms": theirs["batch_ms"], "over_eager": round(theirs["batch_ms"] / ours["batch_ms"], 1)}
-    return {"gpu": gpu_name(), "batches": batches}
+    cpu = Solver(bundle.spec, eager_engine(load_student(bundle), batch=64), beam=solver._beam)
+    found, wanted = (own.solve_many(row.text for row in rows) for own in (solver, cpu))
+    same = sum(a.answer == b.answer for a, b in zip(found, wanted, strict=True)) / len(rows)
+    return {"gpu": gpu_name(), "same_as_cpu": round(same, 4), "batches": batches}

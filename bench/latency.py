@@ -88,7 +88,9 @@ def footprint(model: str, options: dict[str, Any], text: str) -> dict[str, float
     starts, peaks = [], []
     for _ in range(_COLD_STARTS):
         start = time.perf_counter()
-        with subprocess.Popen([sys.executable, "-c", _FIRST_ANSWER], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as child:
+        with subprocess.Popen(
+            [sys.executable, "-c", _FIRST_ANSWER], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        ) as child:
             assert child.stdin and child.stdout
             json.dump([model, options, text], child.stdin)
             child.stdin.close()
@@ -99,4 +101,8 @@ def footprint(model: str, options: dict[str, Any], text: str) -> dict[str, float
             raise RuntimeError("the process that measures the cold start failed")
         peaks.append(float(peak))
     size = sum(path.stat().st_size for path in locate(model).iterdir() if path.is_file())
-    return {"cold_start_s": round(sorted(starts)[_COLD_STARTS // 2], 3), "peak_memory_mb": max(peaks), "size_mb": round(size / 1e6, 3)}
+    return {
+        "cold_start_s": round(sorted(starts)[_COLD_STARTS // 2], 3),
+        "peak_memory_mb": max(peaks),
+        "size_mb": round(size / 1e6, 3),
+    }

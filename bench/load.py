@@ -34,7 +34,9 @@ async def _load(route: str, rows: Sequence[Row], clients: int, requests: int) ->
             statuses[response.status] += 1
             right.append(answer is not None and agree(Fraction(answer), row.answer))
 
-    async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=clients), timeout=aiohttp.ClientTimeout(60)) as session:
+    async with aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=clients), timeout=aiohttp.ClientTimeout(60)
+    ) as session:
         turns, start = iter(range(requests)), time.perf_counter()
         await asyncio.gather(*(client(session, turns) for _ in range(clients)))
         elapsed = time.perf_counter() - start

@@ -20,7 +20,9 @@ _ROUNDS = 20_000
 def _spin(_: Any, rounds: Any) -> Any:
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
         seed = splat(builder, builder.trunc(values[0], I32), KERNEL.lanes)
-        sums = [cgutils.alloca_once_value(builder, builder.add(seed, seed.type([i] * KERNEL.lanes))) for i in range(_SUMS)]
+        sums = [
+            cgutils.alloca_once_value(builder, builder.add(seed, seed.type([i] * KERNEL.lanes))) for i in range(_SUMS)
+        ]
         with cgutils.for_range(builder, values[0]):
             for total in sums:  # each sum is its own operand, so that nothing can be hoisted out of the loop
                 own = builder.bitcast(builder.load(total), ir.VectorType(I8, 4 * KERNEL.lanes))

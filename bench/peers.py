@@ -17,6 +17,7 @@ from penjing.runtime.engines.eager import eager_engine
 from penjing.runtime.nn.decoder import Decoder
 from penjing.runtime.nn.loading import load_student
 from penjing.runtime.solver import Problem, Solver
+from penjing.runtime.text.vocabulary import PAD
 
 from . import rivals
 from .accuracy import right_answers
@@ -24,7 +25,12 @@ from .peak import Peak, encoder_products
 from .statistics import milliseconds
 from .timing import Timed, interleave, timed
 
-OURS, OUR_ENCODER, ONNX_GREEDY, TEACHER = "Penjing, numba", "Penjing's encoder, numba", "Penjing, onnx, plain, beam 1", "BERT teacher, torch fp32"
+OURS, OUR_ENCODER, ONNX_GREEDY, TEACHER = (
+    "Penjing, numba",
+    "Penjing's encoder, numba",
+    "Penjing, onnx, plain, beam 1",
+    "BERT teacher, torch fp32",
+)
 log = logging.getLogger("penjing")
 
 
@@ -36,7 +42,8 @@ class _Borrowed(nn.Module):
         self._encode, self.decoder = encode, decoder
 
     def encode(self, tokens: Tensor) -> Tensor:
-        return torch.tensor(self._encode(tokens.numpy()), dtype=torch.float32)
+        states = (torch.tensor(self._encode(row[row != PAD][None].numpy())[0]) for row in tokens)
+        return nn.utils.rnn.pad_sequence(list(states), batch_first=True)
 
 
 def peers(model: str, rows: Sequence[Row], threads: int, teacher: str | None, optimum: Path | None) -> dict[str, Any]:
@@ -59,6 +66,15 @@ def peers(model: str, rows: Sequence[Row], threads: int, teacher: str | None, op
         encoders |= {"Optimum, ONNX Runtime int8": rivals.optimum(optimum, threads)} if optimum else {}
         stock = rivals.stock(len(bundle.spec.vocabulary), Path(folder), threads)
 
+    log.info("finding each encoder's accuracy, which also lets it meet every length before it is timed")
+    decoder = load_student(bundle).decoder
+    borrowed = {
+        name: Solver(bundle.spec, eager_engine(_Borrowed(encode, decoder), batch=64))
+        for name, encode in encoders.items()
+    }
+    solved = {name: solver.solve_many(row.text for row in rows) for name, solver in borrowed.items()}
+    for text in {array.shape: array for array in tokens}.values():
+        stock(text)
     answers: dict[str, dict[str, Any]] = {name: {} for name in solvers}
 
     def solving(name: str) -> Timed:
@@ -67,16 +83,18 @@ def peers(model: str, rows: Sequence[Row], threads: int, teacher: str | None, op
     def encoding(encode: rivals.Encode) -> Timed:
         return timed(lambda index: encode(tokens[index]))
 
-    contenders = {name: solving(name) for name in solvers} | {OUR_ENCODER: lambda index: ours._engine.encoder_seconds(problems[index])}
+    contenders = {name: solving(name) for name in solvers} | {
+        OUR_ENCODER: lambda index: ours._engine.encoder_seconds(problems[index])
+    }
     contenders |= {name: encoding(encode) for name, encode in (encoders | {rivals.STOCK: stock}).items()}
     log.info("timing %d contenders on %d problems", len(contenders), len(problems))
     samples = interleave(contenders | {"peak": peak.seconds_per_product}, len(problems))
     per_product = median(samples.pop("peak"))
 
-    decoder = load_student(bundle).decoder
-    solved = {name: [answers[name].get(row.text) or solver.solve(row.text) for row in rows] for name, solver in solvers.items()}
-    for name, encode in encoders.items():
-        solved[name] = Solver(bundle.spec, eager_engine(_Borrowed(encode, decoder))).solve_many(row.text for row in rows)
+    solved |= {
+        name: [answers[name].get(row.text) or solver.solve(row.text) for row in rows]
+        for name, solver in solvers.items()
+    }
     accuracy = {name: round(sum(right_answers(solutions, rows)) / len(rows), 4) for name, solutions in solved.items()}
     accuracy[OUR_ENCODER] = accuracy[OURS]
     medians = {name: median(seconds) for name, seconds in samples.items()}
@@ -84,7 +102,12 @@ def peers(model: str, rows: Sequence[Row], threads: int, teacher: str | None, op
     products = sum(encoder_products(bundle.spec.architecture, len(problem.tokens)) for problem in problems)
     return {
         "contenders": [
-            {"name": name, "work": "text to answer" if name in solvers else "encoder alone", **milliseconds(seconds), "accuracy": accuracy.get(name)}
+            {
+                "name": name,
+                "work": "text to answer" if name in solvers else "encoder alone",
+                **milliseconds(seconds),
+                "accuracy": accuracy.get(name),
+            }
             for name, seconds in samples.items()
         ],
         "answer_over_stock": round(medians[OURS] / medians[rivals.STOCK], 3),

@@ -30,9 +30,19 @@ def write_report(outcome: Outcome) -> Path:
         *_plots(figures, out),
     ]
     (out / "report.md").write_text("\n\n".join(sections) + "\n", encoding="utf-8")
-    student_stages = {name: stage for name, stage in figures["stages"].items() if not name.endswith("_alone") and (name != TEACHER or outcome.steps)}
-    cards = [(outcome.student, INT8, student_stages), (outcome.master, DISTILLED if DISTILLED in figures["models"] else "student", student_stages)]
-    for bundle, name, stages in [*cards, (outcome.teacher, TEACHER, {k: v for k, v in figures["stages"].items() if k == TEACHER})]:
+    student_stages = {
+        name: stage
+        for name, stage in figures["stages"].items()
+        if not name.endswith("_alone") and (name != TEACHER or outcome.steps)
+    }
+    cards = [
+        (outcome.student, INT8, student_stages),
+        (outcome.master, DISTILLED if DISTILLED in figures["models"] else "student", student_stages),
+    ]
+    for bundle, name, stages in [
+        *cards,
+        (outcome.teacher, TEACHER, {k: v for k, v in figures["stages"].items() if k == TEACHER}),
+    ]:
         if bundle and bundle.path:
             (bundle.path / CARD).write_text(_card(outcome, figures, name, stages), encoding="utf-8")
     return out / "report.md"
@@ -42,9 +52,11 @@ def _card(outcome: Outcome, figures: Figures, name: str, stages: Figures) -> str
     spec, recipe = outcome.shop.spec, outcome.shop.recipe
     size, encoder = spec.architecture, _text(recipe.teacher.encoder)
     if name == TEACHER:
-        about = f"A tree decoder on {encoder}, which is downloaded when this adapter is loaded with `engine=\"torch\"`."
+        about = f'A tree decoder on {encoder}, which is downloaded when this adapter is loaded with `engine="torch"`.'
     else:
-        about = f"A {size.layers}-layer, {size.width}-wide encoder and a tree decoder" + (f", distilled from {encoder}." if encoder else ".")
+        about = f"A {size.layers}-layer, {size.width}-wide encoder and a tree decoder" + (
+            f", distilled from {encoder}." if encoder else "."
+        )
     rows = ", ".join(f"{_text(file)} ({count:,} rows)" for file, count in figures["data"]["train"].items())
     start = recipe.teacher.start if name == TEACHER else recipe.student.start
     return "\n\n".join(
@@ -72,14 +84,22 @@ def _method(figures: Figures) -> str:
 
 def _models(figures: Figures, names: Sequence[str]) -> str:
     models = {name: figures["models"][name] for name in names}
-    sizes = [[name, m["engine"], f"{m['parameters']:,}", f"{m['bytes']:,}", m["latency_ms"]] for name, m in models.items()]
+    sizes = [
+        [name, m["engine"], f"{m['parameters']:,}", f"{m['bytes']:,}", m["latency_ms"]] for name, m in models.items()
+    ]
     parts = [_table(["Model", "Engine", "Parameters", "Bytes", "Latency, ms"], sizes)]
     for key, count in figures["data"]["valid"].items():
         rows = [
-            [name, *(_percent(m["sets"][key][part]) for part in ("answer", "equation")), _kept(m["teacher_kept"].get(key))]
+            [
+                name,
+                *(_percent(m["sets"][key][part]) for part in ("answer", "equation")),
+                _kept(m["teacher_kept"].get(key)),
+            ]
             for name, m in models.items()
         ]
-        parts.append(_table([f"{_text(key)}, {count:,} problems", "Answer, %", "Equation, %", "Of the teacher's accuracy"], rows))
+        parts.append(
+            _table([f"{_text(key)}, {count:,} problems", "Answer, %", "Equation, %", "Of the teacher's accuracy"], rows)
+        )
     return "\n\n".join(parts)
 
 
@@ -96,14 +116,21 @@ def _verdicts(figures: Figures) -> list[str]:
             items.append(f"- {_text(key)}: {_percent(gap, '+')}. {verdict.capitalize()}.")
         lines.append("\n".join([f"**{pair[0].capitalize()}, over {pair[1]}**", "", *items]))
         if pair[0] == TEACHER and all(gap["low"] <= 0 for gap in difference["sets"].values()):
-            lines.append("The tuned teacher is not clearly stronger than its student, so it has little to teach. Train it for longer.")
+            lines.append(
+                "The tuned teacher is not clearly stronger than its student, so it has little to teach. Train it for longer."
+            )
     if DISTILLED in figures["models"] and UNDISTILLED not in figures["models"]:
-        lines.append("No undistilled student was trained (`student.baseline`), so this run can't say what distillation gave.")
+        lines.append(
+            "No undistilled student was trained (`student.baseline`), so this run can't say what distillation gave."
+        )
     return lines
 
 
 def _training(figures: Figures, stages: Figures) -> str:
-    rows = [[name, f"{stage['history'][-1]['epoch']:.3g}", f"{stage['steps']:,}", f"{stage['seconds'] / 60:.1f}"] for name, stage in stages.items()]
+    rows = [
+        [name, f"{stage['history'][-1]['epoch']:.3g}", f"{stage['steps']:,}", f"{stage['seconds'] / 60:.1f}"]
+        for name, stage in stages.items()
+    ]
     return _table(["Stage", "Epochs", "Steps", "Minutes"], rows)
 
 
@@ -116,14 +143,20 @@ def _plots(figures: Figures, out: Path) -> list[str]:
     }
     plots = {
         "learning": (learning, "epoch", f"greedy answer accuracy on {first}"),
-        "coverage": ({k: (c["coverage"], c["precision"]) for k, c in figures["coverage"].items()}, "share of problems answered", "precision"),
+        "coverage": (
+            {k: (c["coverage"], c["precision"]) for k, c in figures["coverage"].items()},
+            "share of problems answered",
+            "precision",
+        ),
         "escalation": (
             {k: (e["mean_ms"], e["accuracy"]) for k, e in figures["escalation"].items()},
             "mean ms, as more problems go to the teacher",
             "answer accuracy",
         ),
     }
-    with warnings.catch_warnings(action="ignore"):  # the viewer's fonts draw an SVG's text, so a missing glyph is no fault
+    with warnings.catch_warnings(
+        action="ignore"
+    ):  # the viewer's fonts draw an SVG's text, so a missing glyph is no fault
         for name, plot in plots.items():
             if plot[0]:
                 draw_lines(*plot, out / f"{name}.svg")

@@ -4,6 +4,7 @@ import logging
 import sys
 import warnings
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -52,23 +53,43 @@ def same_weights(bundle: Bundle, folder: Path, threads: int) -> dict[str, Encode
     }
     sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]  # or importing OpenVINO reports to a server
     core = require("openvino", "bench").Core()
-    for rest in ("f32", "bf16") if "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES") else ("f32",):
-        model = core.read_model(folder / "int8.onnx")
-        model.reshape({"tokens": [1, -1]})
-        settings = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_NUM_THREADS": threads, "INFERENCE_PRECISION_HINT": rest}
-        request = core.compile_model(model, "CPU", settings).create_infer_request()
-        rivals[f"OpenVINO, int8 and {rest}"] = lambda tokens, request=request: request.infer([tokens], True, True)[0]
-    return rivals
+    model = core.read_model(folder / "int8.onnx")
+
+    @cache
+    def request(length: int) -> Any:
+        shaped = model.clone()
+        shaped.reshape({"tokens": [1, length]})
+        settings = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_NUM_THREADS": threads, "INFERENCE_PRECISION_HINT": "f32"}
+        return core.compile_model(shaped, "CPU", settings).create_infer_request()
+
+    return rivals | {
+        "OpenVINO int8, any length": lambda tokens: request(-1).infer([tokens], True, True)[0],
+        "OpenVINO int8, compiled for each length": lambda tokens: request(tokens.shape[1]).infer([tokens], True, True)[
+            0
+        ],
+    }
 
 
 def stock(vocabulary: int, folder: Path, threads: int) -> Encode:
     """`BertModel` with 3 layers of 256, 16 heads and a feed-forward of 1,024, under `quantize_dynamic`. It is untrained."""
-    config = BertConfig(vocab_size=vocabulary, hidden_size=256, num_hidden_layers=3, num_attention_heads=16, intermediate_size=1024)
+    config = BertConfig(
+        vocab_size=vocabulary, hidden_size=256, num_hidden_layers=3, num_attention_heads=16, intermediate_size=1024
+    )
     config._attn_implementation = "eager"
-    alone = _Alone(BertModel(config, add_pooling_layer=False), lambda bert, tokens: bert(tokens.long()).last_hidden_state)
+    alone = _Alone(
+        BertModel(config, add_pooling_layer=False), lambda bert, tokens: bert(tokens.long()).last_hidden_state
+    )
     with warnings.catch_warnings(action="ignore"):
         example, axes = (torch.ones((1, 11), dtype=torch.int32),), {"tokens": {1: "length"}}
-        torch.onnx.export(alone, example, folder / "stock.onnx", input_names=["tokens"], dynamic_axes=axes, opset_version=17, dynamo=False)
+        torch.onnx.export(
+            alone,
+            example,
+            folder / "stock.onnx",
+            input_names=["tokens"],
+            dynamic_axes=axes,
+            opset_version=17,
+            dynamo=False,
+        )
     return _onnxruntime(_dynamic(folder / "stock.onnx"), threads)
 
 

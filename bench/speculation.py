@@ -19,15 +19,22 @@ def speculation(model: str, options: dict[str, Any], rows: Sequence[Row]) -> dic
     read = [(problem, row) for row in rows if isinstance(problem := plain._read(row.text), Problem)]
     if not read:
         raise ValueError("the model refused every problem")
-    traces, steps = [drafted._engine.trace(p.encoded) for p, _ in read], [plain._engine.trace(p.encoded).steps for p, _ in read]
-    drafts = [rank_answers([(trace.draft, 0.0)], p.leaves, p.question) for trace, (p, _) in zip(traces, read, strict=True)]
+    traces, steps = (
+        [drafted._engine.trace(p.encoded) for p, _ in read],
+        [plain._engine.trace(p.encoded).steps for p, _ in read],
+    )
+    drafts = [
+        rank_answers([(trace.draft, 0.0)], p.leaves, p.question) for trace, (p, _) in zip(traces, read, strict=True)
+    ]
     before, after = ([solver.solve(row.text) for row in rows] for solver in (plain, drafted))
     samples = interleave(
         {
             "plain": timed(lambda index: plain.solve(read[index][1].text)),
             "speculative": timed(lambda index: drafted.solve(read[index][1].text)),
             "plain search": timed(lambda index: plain._engine.search([read[index][0].encoded], plain._beam, True)),
-            "speculative search": timed(lambda index: drafted._engine.search([read[index][0].encoded], plain._beam, True)),
+            "speculative search": timed(
+                lambda index: drafted._engine.search([read[index][0].encoded], plain._beam, True)
+            ),
             "encoder": lambda index: plain._engine.encoder_seconds(read[index][0].encoded),
         },
         len(read),
@@ -40,10 +47,16 @@ def speculation(model: str, options: dict[str, Any], rows: Sequence[Row]) -> dic
         "accepted_whole": round(sum(trace.steps == 0 for trace in traces) / len(rows), 4),
         "acceptance_length": round(mean(trace.accepted for trace in traces), 2),
         "trees_proposed": round(mean(trace.proposed for trace in traces), 2),
-        "draft_accuracy": round(sum(bool(d) and agree(d[0].tree.value, row.answer) for d, (_, row) in zip(drafts, read, strict=True)) / len(rows), 4),
+        "draft_accuracy": round(
+            sum(bool(d) and agree(d[0].tree.value, row.answer) for d, (_, row) in zip(drafts, read, strict=True))
+            / len(rows),
+            4,
+        ),
         "plain_steps": round(mean(steps), 2),
         "steps_saved": round(mean(steps) - mean(trace.steps for trace in traces), 2),
-        "decoder_gain": round((means["plain search"] - means["encoder"]) / (means["speculative search"] - means["encoder"]), 3),
+        "decoder_gain": round(
+            (means["plain search"] - means["encoder"]) / (means["speculative search"] - means["encoder"]), 3
+        ),
         "end_to_end_gain": round(means["plain"] / means["speculative"], 3),
         "samples": samples,
     }

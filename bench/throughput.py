@@ -23,12 +23,21 @@ def throughput(solver: Solver, rows: Sequence[Row], batches: Sequence[int] = BAT
         walls, devices = [], []
         for _ in range(1 + _PASSES):
             device, start = getattr(solver._engine, "device_seconds", 0.0), time.perf_counter()
-            solutions = [s for first in range(0, len(texts), batch) for s in solver.solve_many(texts[first : first + batch])]
+            solutions = [
+                s for first in range(0, len(texts), batch) for s in solver.solve_many(texts[first : first + batch])
+            ]
             walls.append(time.perf_counter() - start)
             devices.append(getattr(solver._engine, "device_seconds", 0.0) - device)
         wall, device = median(walls[1:]), median(devices[1:])
-        result = {"batch": batch, "problems_per_s": round(len(texts) / wall), "batch_ms": round(1000 * wall * batch / len(texts), 3)}
+        result = {
+            "batch": batch,
+            "problems_per_s": round(len(texts) / wall),
+            "batch_ms": round(1000 * wall * batch / len(texts), 3),
+        }
         if device:
-            result |= {"device_problems_per_s": round(len(texts) / device), "device_batch_ms": round(1000 * device * batch / len(texts), 3)}
+            result |= {
+                "device_problems_per_s": round(len(texts) / device),
+                "device_batch_ms": round(1000 * device * batch / len(texts), 3),
+            }
         results.append(result | {"accuracy": round(sum(right_answers(solutions[: len(rows)], rows)) / len(rows), 4)})
     return results

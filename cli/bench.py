@@ -48,12 +48,20 @@ def add_benchmarks(parser: argparse.ArgumentParser) -> None:
     own.add_argument("--chart", type=Path, metavar="FILE", help="with --peers: draw the result as SVG or PNG")
     own = add("throughput", "problems a second, by batch size and threads, or through a server", _throughput)
     own.set_defaults(threads=None)
-    own.add_argument("--batch", type=count, action="append", help=f"may be repeated; default: {', '.join(map(str, BATCHES))}")
+    own.add_argument(
+        "--batch", type=count, action="append", help=f"may be repeated; default: {', '.join(map(str, BATCHES))}"
+    )
     own.add_argument("--url", help="load this running server, with one text a request")
     own.add_argument("--clients", type=count, default=16, help="with --url (default: 16)")
     own.add_argument("--requests", type=count, default=5000, help="with --url (default: 5000)")
     own = add("accuracy", "answer and equation accuracy", _accuracy)
-    own.add_argument("--train", type=Path, action="append", metavar="FILE", help="also score the problems whose wording this bank lacks")
+    own.add_argument(
+        "--train",
+        type=Path,
+        action="append",
+        metavar="FILE",
+        help="also score the problems whose wording this bank lacks",
+    )
     add_fallback_flag(own)
 
 
@@ -61,7 +69,11 @@ def _run(options: argparse.Namespace) -> None:
     named = options.model
     if options.engine in GPU_ENGINES and not options.url:
         options.model = gpu.prepared(options.model, options.engine, options.precision)
-    rows = _read(options.data, options) if options.data else sample_rows(Bundle.open(options.model).spec.language, _SAMPLES)
+    rows = (
+        _read(options.data, options)
+        if options.data
+        else sample_rows(Bundle.open(options.model).spec.language, _SAMPLES)
+    )
     if not rows:
         raise ValueError(f"{options.data} has no problems")
     rows = rows[: options.limit]
@@ -70,8 +82,13 @@ def _run(options: argparse.Namespace) -> None:
     result = about | options.measure(options, rows) | {"environment": environment(options.threads)}
     if options.save:
         samples = {name: [round(value, 7) for value in values] for name, values in result.get("samples", {}).items()}
-        options.save.write_text(json.dumps(result | {"samples": samples}, ensure_ascii=False, separators=(",", ":")) + "\n", encoding="utf-8")
-    (print_json if options.json else print_figures)({name: value for name, value in result.items() if name != "samples"})
+        options.save.write_text(
+            json.dumps(result | {"samples": samples}, ensure_ascii=False, separators=(",", ":")) + "\n",
+            encoding="utf-8",
+        )
+    (print_json if options.json else print_figures)(
+        {name: value for name, value in result.items() if name != "samples"}
+    )
     if getattr(options, "chart", None):
         require("penjing.bench.charts", "bench").draw_peers(result, options.chart)
 
@@ -84,13 +101,21 @@ def _latency(options: argparse.Namespace, rows: list[Row]) -> dict[str, Any]:
     if options.peers:
         if (options.engine, options.beam, options.speculate, options.precision) != ("numba", 5, None, None):
             raise ValueError("--peers runs each engine at its own settings, and takes only --model and --threads")
-        return dict(require("penjing.bench.peers", "bench").peers(options.model, rows, options.threads, options.teacher, options.optimum))
+        return dict(
+            require("penjing.bench.peers", "bench").peers(
+                options.model, rows, options.threads, options.teacher, options.optimum
+            )
+        )
     if options.teacher or options.optimum or options.chart:
         raise ValueError("--teacher, --optimum and --chart go with --peers")
     if options.speculation:
         return speculation(options.model, solver_options(options), rows)
     solver = load_solver(options)
-    result = {"precision": solver._engine.precision} | latency(solver, rows) | footprint(options.model, solver_options(options), rows[0].text)
+    result = (
+        {"precision": solver._engine.precision}
+        | latency(solver, rows)
+        | footprint(options.model, solver_options(options), rows[0].text)
+    )
     return result | (gpu.beside_eager(solver, options.model, rows) if options.engine in GPU_ENGINES else {})
 
 
@@ -111,7 +136,11 @@ def _accuracy(options: argparse.Namespace, rows: list[Row]) -> dict[str, Any]:
         raise ValueError(f"{options.data} has no answers to score against; name their column with --answer-column")
     solver = load_solver(options)
     solutions = solver.solve_many(row.text for row in rows)
-    result = {"precision": solver._engine.precision, "rows_with_faults": sum(bool(row.faults) for row in rows), **accuracy.score(solutions, rows)}
+    result = {
+        "precision": solver._engine.precision,
+        "rows_with_faults": sum(bool(row.faults) for row in rows),
+        **accuracy.score(solutions, rows),
+    }
     if options.train:
         seen = {wording(row.text) for path in options.train for row in _read(path, options)}
         new = [index for index, row in enumerate(rows) if wording(row.text) not in seen]

@@ -13,9 +13,15 @@ from .options import PRECISIONS, add_bank_flags, columns
 
 def add_commands(commands: Any) -> None:
     parser = commands.add_parser("compress", help="train a small model on a bank; run it again to resume")
-    parser.add_argument("recipe", metavar="RECIPE", help="a shipped recipe's name, such as tiny, zh or adapt, or a TOML file")
-    parser.add_argument("--data", type=Path, metavar="PATH", help="a bank, or a folder with the files that the recipe names")
-    parser.add_argument("--valid", type=Path, action="append", default=[], metavar="FILE", help="one more bank to validate on")
+    parser.add_argument(
+        "recipe", metavar="RECIPE", help="a shipped recipe's name, such as tiny, zh or adapt, or a TOML file"
+    )
+    parser.add_argument(
+        "--data", type=Path, metavar="PATH", help="a bank, or a folder with the files that the recipe names"
+    )
+    parser.add_argument(
+        "--valid", type=Path, action="append", default=[], metavar="FILE", help="one more bank to validate on"
+    )
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     add_bank_flags(parser)
     parser.set_defaults(run=_compress)
@@ -31,7 +37,9 @@ def _compress(options: argparse.Namespace) -> None:
     recipe = require("penjing.compress.recipe", "compress").read_recipe(options.recipe)
     report, pipeline = (require(f"penjing.{name}", "compress") for name in ("bench.report", "compress.pipeline"))
     require("transformers", "compress")
-    if outcome := pipeline.compress(recipe, pipeline.Banks(options.data, options.valid, columns(options), options.encoding), options.out):
+    if outcome := pipeline.compress(
+        recipe, pipeline.Banks(options.data, options.valid, columns(options), options.encoding), options.out
+    ):
         print(f"report  {report.write_report(outcome)}\nmodel   {outcome.student.path}")
 
 

@@ -14,8 +14,12 @@ from .output import one_line, print_json
 
 
 def add_commands(commands: Any) -> None:
-    actions = commands.add_parser("data", help="check a bank, or download a public one").add_subparsers(required=True, metavar="ACTION")
-    parser = actions.add_parser("check", help="list unusable rows, equations that miss their answers, and near-duplicates")
+    actions = commands.add_parser("data", help="check a bank, or download a public one").add_subparsers(
+        required=True, metavar="ACTION"
+    )
+    parser = actions.add_parser(
+        "check", help="list unusable rows, equations that miss their answers, and near-duplicates"
+    )
     parser.add_argument("file", type=Path, metavar="FILE")
     parser.add_argument("--json", action="store_true", help="print one JSON object a finding, then the totals")
     add_bank_flags(parser)
@@ -38,7 +42,11 @@ def _check(options: argparse.Namespace) -> None:
             print_json(finding._asdict())
         else:
             print(one_line(": ".join(finding)))
-    unusable, faulty, repeated = len(places["unusable"]), len(places["fault"] - places["unusable"]), len(places["near-duplicate"])
+    unusable, faulty, repeated = (
+        len(places["unusable"]),
+        len(places["fault"] - places["unusable"]),
+        len(places["near-duplicate"]),
+    )
     if options.json:
         print_json({"rows": rows, "unusable": unusable, "with_faults": faulty, "near_duplicates": repeated})
     else:

@@ -20,7 +20,11 @@ class _Parser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="penjing", description="Solve math word problems, and make the small models that do.")
-    parser.add_argument("--version", action="version", version=next((d.version for d in metadata.distributions(name="penjing")), "unknown"))
+    parser.add_argument(
+        "--version",
+        action="version",
+        version=next((d.version for d in metadata.distributions(name="penjing")), "unknown"),
+    )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for module in (solve, serve, data, build):
         module.add_commands(commands)

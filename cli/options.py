@@ -23,23 +23,38 @@ def add_solver_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--engine", default="numba", choices=ENGINES, help="default: numba")
     group.add_argument("--threads", type=count, default=1, help="default: 1")
     group.add_argument("--beam", type=count, default=5, help="default: 5")
-    group.add_argument("--speculate", action=argparse.BooleanOptionalAction, help="default: whichever is faster on the engine")
+    group.add_argument(
+        "--speculate", action=argparse.BooleanOptionalAction, help="default: whichever is faster on the engine"
+    )
     group.add_argument("--precision", choices=PRECISIONS, help="of the arithmetic; default: the engine's first")
-    group.add_argument("--min-precision", type=float, metavar="SHARE", help="the share of `ok` answers that must be right")
-    group.add_argument("--no-cuda-graphs", dest="cuda_graphs", action="store_false", help="on GPU engines, launch each kernel")
+    group.add_argument(
+        "--min-precision", type=float, metavar="SHARE", help="the share of `ok` answers that must be right"
+    )
+    group.add_argument(
+        "--no-cuda-graphs", dest="cuda_graphs", action="store_false", help="on GPU engines, launch each kernel"
+    )
 
 
 def add_fallback_flag(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--fallback", metavar="MODEL", help="a teacher's folder, to take the problems that the model is unsure of")
+    parser.add_argument(
+        "--fallback", metavar="MODEL", help="a teacher's folder, to take the problems that the model is unsure of"
+    )
 
 
 def solver_options(options: argparse.Namespace) -> dict[str, Any]:
-    return {name: getattr(options, name) for name in ("engine", "threads", "beam", "speculate", "precision", "min_precision", "cuda_graphs")}
+    return {
+        name: getattr(options, name)
+        for name in ("engine", "threads", "beam", "speculate", "precision", "min_precision", "cuda_graphs")
+    }
 
 
 def load_solver(options: argparse.Namespace) -> Solver:
     teacher = getattr(options, "fallback", None)
-    fallback = Solver.load(teacher, engine="torch", threads=options.threads, min_precision=options.min_precision) if teacher else None
+    fallback = (
+        Solver.load(teacher, engine="torch", threads=options.threads, min_precision=options.min_precision)
+        if teacher
+        else None
+    )
     return Solver.load(options.model, fallback=fallback, **solver_options(options))
 
 

@@ -7,7 +7,9 @@ from typing import Any
 
 def one_line(text: str) -> str:
     """Text from a user's file can't move the cursor or start a new line."""
-    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in " ".join(text.split()))
+    return "".join(
+        character if character.isprintable() else repr(character)[1:-1] for character in " ".join(text.split())
+    )
 
 
 def print_json(value: Any) -> None:

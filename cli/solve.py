@@ -21,7 +21,9 @@ _CHUNK = 256
 def add_commands(commands: Any) -> None:
     parser = commands.add_parser("solve", help="solve a problem, a bank, or problems typed one after another")
     source = parser.add_mutually_exclusive_group()
-    source.add_argument("text", nargs="?", metavar="TEXT", help="with neither this nor --input, each line of standard input is one")
+    source.add_argument(
+        "text", nargs="?", metavar="TEXT", help="with neither this nor --input, each line of standard input is one"
+    )
     source.add_argument("--input", type=Path, metavar="FILE", help="a bank; each row gets one result, in order")
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
     parser.add_argument("--key", help="a known answer to TEXT: show only working that reaches it")
@@ -74,4 +76,7 @@ def _print(solution: Solution, options: argparse.Namespace) -> None:
         return print(f"refused: {one_line(solution.reason or '')}")
     print(solution.working(combined=options.combined, latex=options.latex))
     print(f"answer    {solution.answer}\nequation  {solution.equation}")
-    print(f"status    {solution.status}, confidence {solution.confidence:.3f}" + (f": {solution.reason}" if solution.reason else ""))
+    print(
+        f"status    {solution.status}, confidence {solution.confidence:.3f}"
+        + (f": {solution.reason}" if solution.reason else "")
+    )

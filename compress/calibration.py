@@ -23,7 +23,9 @@ _CLAUSE = re.compile(r".+?(?:[，。．；？?]|[,.] |$)", re.DOTALL)
 
 def calibrate(solver: Solver, rows: Sequence[Row], prior: Calibration, min_precision: float, seed: int) -> Calibration:
     """Logistic regression, drawn towards the prior's weights, and the precision that each threshold then gives."""
-    cases = [(row.text, row.answer) for row in rows if row.answer is not None] + list(perturb(rows, random.Random(seed)))
+    cases = [(row.text, row.answer) for row in rows if row.answer is not None] + list(
+        perturb(rows, random.Random(seed))
+    )
     features, right = [], []
     readable = [(problem, key) for text, key in cases if isinstance(problem := solver._read(text), Problem)]
     found = solver._engine.search([problem.encoded for problem, _ in readable], solver._beam, True) if readable else []

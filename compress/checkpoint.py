@@ -27,7 +27,9 @@ class Progress:
 
 
 def save(path: Path, weights: Mapping[str, Tensor], optimizer: Mapping[str, Tensor], progress: Progress) -> None:
-    tensors = {f"model/{name}": t for name, t in weights.items()} | {f"optimizer/{name}": t for name, t in optimizer.items()}
+    tensors = {f"model/{name}": t for name, t in weights.items()} | {
+        f"optimizer/{name}": t for name, t in optimizer.items()
+    }
     try:
         with replacing(path) as fresh:
             metadata = {"format": str(FORMAT), "progress": json.dumps(asdict(progress))}
@@ -47,6 +49,7 @@ def load(path: Path) -> tuple[dict[str, Tensor], dict[str, Tensor], Progress]:
     if version > FORMAT:
         raise ValueError(f"{path} has checkpoint format {version}, and this release reads {FORMAT}; upgrade Penjing")
     weights, optimizer = (
-        {name.removeprefix(part): t for name, t in tensors.items() if name.startswith(part)} for part in ("model/", "optimizer/")
+        {name.removeprefix(part): t for name, t in tensors.items() if name.startswith(part)}
+        for part in ("model/", "optimizer/")
     )
     return weights, optimizer, Progress(**progress)

@@ -55,7 +55,9 @@ class Workers:
     @property
     def has_bf16(self) -> bool:
         """In hardware: emulated, it is slower than fp32."""
-        return torch.cuda.is_bf16_supported(False) if self.device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
+        return (
+            torch.cuda.is_bf16_supported(False) if self.device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
+        )
 
     def autocast(self) -> AbstractContextManager[Any]:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.has_bf16)

@@ -59,7 +59,9 @@ class DraftTask(Objective[Drafted]):
         recalled = recall(student.to(workers.device), examples, workers)
         self._remember = recalled.remember  # and not the module, which is no part of what is trained
         with workers.autocast():
-            trees = eager_engine(recalled, batch=_BATCH).search([Encoded(e.tokens, e.positions) for e in examples], 1, True)
+            trees = eager_engine(recalled, batch=_BATCH).search(
+                [Encoded(e.tokens, e.positions) for e in examples], 1, True
+            )
         self._items = [Drafted(example, to_slots(found[0][0])) for example, found in zip(examples, trees, strict=True)]
 
     def epoch(self, rng: random.Random) -> list[Drafted]:

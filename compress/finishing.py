@@ -31,7 +31,9 @@ _SCALED = 400  # training problems that set the activation scales
 
 def master_of(student: Student, shop: Workshop) -> Bundle:
     """fp16 weights to train on from."""
-    return Bundle.create(shop.spec, {name: array.astype(np.float16) for name, array in as_arrays(student.state_dict()).items()})
+    return Bundle.create(
+        shop.spec, {name: array.astype(np.float16) for name, array in as_arrays(student.state_dict()).items()}
+    )
 
 
 def quantized(master: Bundle) -> Bundle:
@@ -44,7 +46,10 @@ def with_draft(bundle: Bundle, shop: Workshop) -> Bundle:
     if not settings.epochs:
         return bundle
     torch.manual_seed(seed)
-    student, draft = load_student(bundle), Draft(shop.spec.architecture.width, len(shop.spec.constants), settings.rounds)
+    student, draft = (
+        load_student(bundle),
+        Draft(shop.spec.architecture.width, len(shop.spec.constants), settings.rounds),
+    )
     if shop.start and DRAFT in shop.start.files and len(shop.start.arrays(DRAFT)["mix"]) + 1 == settings.rounds:
         grow_into(draft, shop.start, shop.spec, DRAFT)
     else:
@@ -57,8 +62,12 @@ def with_draft(bundle: Bundle, shop: Workshop) -> Bundle:
     else:
         rng, examples = random.Random(seed), list(shop.corpus.examples)
         augmenter = Augmenter(shop.corpus, shop.recipe.augmentation)
-        pool = examples + [other for example in examples if shop.recipe.augmentation.reverse for other in augmenter.reversals(example)]
-        examples += [augmenter.vary(example, rng) for example in rng.choices(pool, k=(settings.variants - 1) * len(examples))]
+        pool = examples + [
+            other for example in examples if shop.recipe.augmentation.reverse for other in augmenter.reversals(example)
+        ]
+        examples += [
+            augmenter.vary(example, rng) for example in rng.choices(pool, k=(settings.variants - 1) * len(examples))
+        ]
         shop.train(DraftTask(draft, student, examples, shop.workers), settings, path)
     return bundle.adding({DRAFT: safetensors.numpy.save(quantize_weights(as_arrays(draft.state_dict())))})
 
@@ -75,4 +84,6 @@ def with_confidence(bundle: Bundle, shop: Workshop, engine: Engine | None = None
     solver = Solver(bundle.spec, engine or CompiledEngine(bundle, 1, False))
     prior = calibration_of(shop.start) if shop.start and not bundle.spec.teacher else UNCALIBRATED
     rows = [row for rows in shop.sources.valid.values() for row in rows]
-    return bundle.adding({CALIBRATION: calibrate(solver, rows, prior, shop.recipe.min_precision, shop.recipe.seed).to_json()})
+    return bundle.adding(
+        {CALIBRATION: calibrate(solver, rows, prior, shop.recipe.min_precision, shop.recipe.seed).to_json()}
+    )

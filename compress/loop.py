@@ -62,7 +62,13 @@ def train(
             return progress
     batches = _batches(objective, schedule.batch, seed, epoch := 0)
     progress.steps = math.ceil(schedule.epochs * len(batches))
-    bar = tqdm(desc=path.stem.split("-")[0], total=progress.steps, initial=progress.step, disable=not workers.leads, mininterval=5)
+    bar = tqdm(
+        desc=path.stem.split("-")[0],
+        total=progress.steps,
+        initial=progress.step,
+        disable=not workers.leads,
+        mininterval=5,
+    )
     losses, saved = [], time.monotonic()
     while progress.step < progress.steps:
         if epoch != progress.step // len(batches):
@@ -88,7 +94,9 @@ def train(
     return progress
 
 
-def _step(objective: Objective[Item], batch: Sequence[Item], done: float, optimizers: Optimizers, workers: Workers) -> float:
+def _step(
+    objective: Objective[Item], batch: Sequence[Item], done: float, optimizers: Optimizers, workers: Workers
+) -> float:
     """Leave the whole batch's gradient in every worker's weights."""
     loss = torch.zeros((), device=workers.device)
     if own := workers.share(batch):

@@ -17,7 +17,9 @@ def tail_aware_kd(teacher: Tensor, student: Tensor, trees: Tensor, top_k: int, b
     KL1 compares the teacher's top K with the rest taken as one lump, of mass a. KL2 compares the two tails, each
     renormalised. Where the top K are all there is, there is no tail.
     """
-    top = torch.zeros_like(teacher, dtype=torch.bool).scatter(1, teacher.topk(min(top_k, teacher.shape[1])).indices, True)
+    top = torch.zeros_like(teacher, dtype=torch.bool).scatter(
+        1, teacher.topk(min(top_k, teacher.shape[1])).indices, True
+    )
     log_a, log_b = (side.masked_fill(top, 2 * _NO_MASS).logsumexp(1, keepdim=True) for side in (teacher, student))
     a = torch.where(log_a > _NO_MASS, log_a.exp(), 0.0)[:, 0]
     head = (teacher.exp() * (teacher - student) * top).sum(1) + a * (log_a - log_b)[:, 0]

@@ -43,7 +43,9 @@ def compress(recipe: Recipe, banks: Banks, out: Path) -> Outcome | None:
     master, steps, teacher = finishing.master_of(schooling.student, shop), [], teaching.tune()
     if recipe.distil.epochs:
         before = sum(shop.accuracy(schooling.student).values())
-        schooling.from_tuned(teaching, ([teacher] if teacher else []) + [Bundle.open(name) for name in recipe.distil.ensemble])
+        schooling.from_tuned(
+            teaching, ([teacher] if teacher else []) + [Bundle.open(name) for name in recipe.distil.ensemble]
+        )
         steps = [master, finishing.master_of(schooling.student, shop)]
         if sum(shop.accuracy(schooling.student).values()) >= before:
             master = steps[1]
@@ -60,7 +62,14 @@ def compress(recipe: Recipe, banks: Banks, out: Path) -> Outcome | None:
     student = finishing.with_confidence(finishing.with_scales(student, shop), shop)
     student = student.adding(export_graphs(student, ["int8"])).save(out / "student")
     master = master.adding({CALIBRATION: student.files[CALIBRATION]}).save(out / "master")
-    return Outcome(shop, student, master, teacher and _finish_teacher(teacher, shop), undistilled and undistilled.save(out / "undistilled"), steps)
+    return Outcome(
+        shop,
+        student,
+        master,
+        teacher and _finish_teacher(teacher, shop),
+        undistilled and undistilled.save(out / "undistilled"),
+        steps,
+    )
 
 
 def _finish_teacher(teacher: Bundle, shop: Workshop) -> Bundle:

@@ -19,7 +19,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", strict=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
 
     @model_validator(mode="before")
     @classmethod
@@ -166,11 +166,15 @@ def read_recipe(name: str) -> Recipe:
     except ValidationError as invalid:
         first = invalid.errors()[0]
         where = ".".join(map(str, first["loc"]))
-        raise ValueError(f"{name}: {where + ': ' if where else ''}{first['msg'].removeprefix('Value error, ')}") from None
+        raise ValueError(
+            f"{name}: {where + ': ' if where else ''}{first['msg'].removeprefix('Value error, ')}"
+        ) from None
 
 
 def _table(name: str, above: list[Path], folder: Path = Path()) -> dict[str, Any]:
-    shipped = {path.stem: path for path in sorted(Path(str(resources.files("penjing.compress") / "recipes")).glob("*.toml"))}
+    shipped = {
+        path.stem: path for path in sorted(Path(str(resources.files("penjing.compress") / "recipes")).glob("*.toml"))
+    }
     path = shipped.get(name, folder / name).resolve()
     if not path.is_file():
         raise ValueError(f"no recipe {name!r}: give a TOML file or one of {', '.join(shipped)}")
@@ -185,4 +189,6 @@ def _table(name: str, above: list[Path], folder: Path = Path()) -> dict[str, Any
     if "base" not in table:
         return table
     base = _table(str(table.pop("base")), [*above, path], path.parent)
-    return base | {k: base[k] | v if isinstance(v, dict) and isinstance(base.get(k), dict) else v for k, v in table.items()}
+    return base | {
+        k: base[k] | v if isinstance(v, dict) and isinstance(base.get(k), dict) else v for k, v in table.items()
+    }

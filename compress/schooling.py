@@ -48,7 +48,10 @@ class Schooling:
         if recipe.match.epochs or (recipe.task.epochs and recipe.task.match_weight):
             vectors = teaching.projected_vectors()
         if not self._shop.start:
-            embeddings, words = teaching.projected_embeddings().to(self._shop.workers.device), len(self._shop.spec.vocabulary.words)
+            embeddings, words = (
+                teaching.projected_embeddings().to(self._shop.workers.device),
+                len(self._shop.spec.vocabulary.words),
+            )
             self.student.encoder.words.weight.data.copy_(embeddings[:words])
             self.student.encoder.quantities.shape.data += embeddings[words::RANKS]
         masks = recipe.augmentation.model_copy(update=_MASK_ONLY)
@@ -67,7 +70,9 @@ class Schooling:
             if settings.keep_examples < 1:
                 examples = tutor.selected(examples, recall(self.student, examples, shop.workers))
         same_width = teachers[0].spec.architecture.width == shop.spec.architecture.width
-        self._learn(stage, replace(shop.corpus, examples=examples), tutor.members[0].states if same_width else None, tutor)
+        self._learn(
+            stage, replace(shop.corpus, examples=examples), tutor.members[0].states if same_width else None, tutor
+        )
 
     def alone(self, names: Sequence[str]) -> None:
         """The same data and task steps with no teacher."""
@@ -77,9 +82,16 @@ class Schooling:
             if not self._skips((f"{name}_alone", schedule)):
                 self._learn((f"{name}_alone", schedule), self._shop.corpus, None)
 
-    def _learn(self, stage: tuple[Any, ...], corpus: Corpus, vectors: Sequence[Tensor] | None, tutor: Tutor | None = None) -> None:
+    def _learn(
+        self, stage: tuple[Any, ...], corpus: Corpus, vectors: Sequence[Tensor] | None, tutor: Tutor | None = None
+    ) -> None:
         settings: Task = stage[1]
-        options = {"forms_from": settings.forms_from, "vectors": vectors, "match_weight": settings.match_weight, "tutor": tutor}
+        options = {
+            "forms_from": settings.forms_from,
+            "vectors": vectors,
+            "match_weight": settings.match_weight,
+            "tutor": tutor,
+        }
         self._run(stage, corpus, self._shop.recipe.augmentation, **options)
 
     def _run(self, stage: tuple[Any, ...], corpus: Corpus, augmentation: Augmentation, **options: Any) -> None:
@@ -103,7 +115,9 @@ class Schooling:
             if not done[stage[0]].is_finished:
                 return False
         if done:
-            self.student.load_state_dict({k.removeprefix("model."): w for k, w in weights.items() if k.startswith("model.")})
+            self.student.load_state_dict(
+                {k.removeprefix("model."): w for k, w in weights.items() if k.startswith("model.")}
+            )
         self._last = path
         self._shop.stages |= done
         return True

@@ -59,9 +59,15 @@ class TreeTask(Objective[Item]):
 
     def _batch(self, items: Sequence[Item]) -> Batch:
         examples, device = [item.example for item in items], self.favourites.device
-        return Batch(examples, padded([e.tokens for e in examples], PAD, device), padded([e.positions for e in examples], -1, device))
+        return Batch(
+            examples,
+            padded([e.tokens for e in examples], PAD, device),
+            padded([e.positions for e in examples], -1, device),
+        )
 
-    def _nodes(self, decoder: Decoder, memory: Memory, items: Sequence[Item], done: float) -> tuple[Forest, Tensor, Tensor, Tensor]:
+    def _nodes(
+        self, decoder: Decoder, memory: Memory, items: Sequence[Item], done: float
+    ) -> tuple[Forest, Tensor, Tensor, Tensor]:
         """The target trees, each node's distribution and loss, and the candidates' value classes."""
         classes = value_classes([item.example for item in items], self._constants, self.favourites.device)
         trees = self._targets(decoder, memory, items, classes, done >= self._forms_from)
@@ -70,7 +76,9 @@ class TreeTask(Objective[Item]):
         log_probabilities = forest.log_probabilities(decoder, memory)
         return forest, log_probabilities, -right_only(log_probabilities, forest, classes).logsumexp(1), classes
 
-    def _targets(self, decoder: Decoder, memory: Memory, items: Sequence[Item], classes: Tensor, choose: bool) -> list[Prefix]:
+    def _targets(
+        self, decoder: Decoder, memory: Memory, items: Sequence[Item], classes: Tensor, choose: bool
+    ) -> list[Prefix]:
         if not choose:
             return [item.example.forms[0] if item.example.forms else () for item in items]
         numbers = [item.number for item in items]
@@ -102,7 +110,9 @@ class TeacherTask(TreeTask):
     def states(self, examples: Sequence[Example], tokens: Tensor) -> Tensor:
         if self._lower is None:
             return self.model.encode(tokens)
-        return self.model.encode(tokens, gather([self._lower[e.source] for e in examples], 1 + tokens.shape[1]).to(tokens.device))
+        return self.model.encode(
+            tokens, gather([self._lower[e.source] for e in examples], 1 + tokens.shape[1]).to(tokens.device)
+        )
 
 
 class StudentTask(TreeTask):
@@ -125,10 +135,15 @@ class StudentTask(TreeTask):
     ) -> None:
         augmenter = Augmenter(corpus, augmentation)
         originals = corpus.examples
-        reversals = [r for e in originals for r in augmenter.reversals(e)] if augmentation.reverse and task_weight else []
+        reversals = (
+            [r for e in originals for r in augmenter.reversals(e)] if augmentation.reverse and task_weight else []
+        )
         super().__init__(corpus, originals + reversals, forms_from)
         self.model, self._augmenter = student, augmenter
-        self._originals, self._reversals = len(originals), min(len(reversals), round(augmentation.reverse * len(originals)))
+        self._originals, self._reversals = (
+            len(originals),
+            min(len(reversals), round(augmentation.reverse * len(originals))),
+        )
         self._task_weight, self._vectors, self._match_weight = task_weight, vectors, match_weight
         self._tutor = tutor
         self.matcher = nn.Linear(student.decoder.width, student.decoder.width)
@@ -147,7 +162,9 @@ class StudentTask(TreeTask):
             memory = self.model.decoder.remember(states, batch.tokens, batch.positions)
             forest, log_probabilities, losses, classes = self._nodes(self.model.decoder, memory, items, done)
             if self._tutor:  # it has seen a reversed problem only the right way round
-                known = torch.tensor([item.number < self._originals for item in items], device=losses.device)[forest.problems]
+                known = torch.tensor([item.number < self._originals for item in items], device=losses.device)[
+                    forest.problems
+                ]
                 losses = self._tutor.node_losses(batch.examples, forest, classes, log_probabilities, losses, known)
             loss = loss + self._task_weight * losses.sum() / (_NODES * len(items))
         return loss

@@ -33,7 +33,9 @@ class Teaching:
     def projected_vectors(self) -> list[Tensor]:
         """The pre-trained encoder's states at `match_layer`, at the student's width."""
         if self._settings.match_layer > self._backbone.depth:
-            raise ValueError(f"teacher.match_layer is {self._settings.match_layer}, and the encoder has {self._backbone.depth} layers")
+            raise ValueError(
+                f"teacher.match_layer is {self._settings.match_layer}, and the encoder has {self._backbone.depth} layers"
+            )
         vectors = [states[1:] for states in self._lower(self._settings.match_layer)]
         projector = fit_projector(vectors, self._shop.spec.architecture.width)
         return [projector(states.float()).half() for states in vectors]
@@ -53,19 +55,31 @@ class Teaching:
         if start:
             grow_into(teacher, start, spec)
         if settings.epochs:
-            task = TeacherTask(teacher, shop.corpus, self._lower(settings.frozen_layers) if settings.frozen_layers else None, settings.forms_from)
+            task = TeacherTask(
+                teacher,
+                shop.corpus,
+                self._lower(settings.frozen_layers) if settings.frozen_layers else None,
+                settings.forms_from,
+            )
             for module in teacher.modules():
                 if isinstance(module, Adapted) and shop.workers.has_bf16:
                     module.frozen.bfloat16()  # once, and not at every step
             path = shop.path("teacher", settings, spec.architecture.width, start and start.weights_hash)
             shop.train(task, settings, path, lambda: shop.accuracy(teacher, _WATCHED))
-        return Bundle.create(spec, {name: a.astype(np.float16) for name, a in as_arrays(teacher.tuned_weights()).items()})
+        return Bundle.create(
+            spec, {name: a.astype(np.float16) for name, a in as_arrays(teacher.tuned_weights()).items()}
+        )
 
     def recall(self, bundle: Bundle) -> Recalled:
         """A teacher or another student, with its states for every training problem cached."""
         shop = self._shop
-        if (bundle.spec.vocabulary.words, list(bundle.spec.constants)) != (shop.spec.vocabulary.words, list(shop.spec.constants)):
-            raise ValueError(f"{bundle.path} has other words or constants than this run; an ensemble's members must share its data")
+        if (bundle.spec.vocabulary.words, list(bundle.spec.constants)) != (
+            shop.spec.vocabulary.words,
+            list(shop.spec.constants),
+        ):
+            raise ValueError(
+                f"{bundle.path} has other words or constants than this run; an ensemble's members must share its data"
+            )
         model, own = load_model(bundle).to(shop.workers.device), bundle.spec.teacher
         lower = self._lower(own.frozen_layers) if own and own.frozen_layers and own.encoder == shop.encoder else None
 
@@ -75,17 +89,23 @@ class Teaching:
             return model.encode(tokens, gather([lower[i] for i in indices], 1 + tokens.shape[1]).to(tokens.device))
 
         texts = [list(map(str, example.tokens)) for example in shop.corpus.examples]
-        return Recalled(model.decoder, shop.corpus.examples, self._cached(f"states-{bundle.weights_hash[:10]}", texts, encode, 0))
+        return Recalled(
+            model.decoder, shop.corpus.examples, self._cached(f"states-{bundle.weights_hash[:10]}", texts, encode, 0)
+        )
 
     @cached_property
     def _backbone(self) -> Backbone:
-        return Backbone(self._shop.encoder, self._shop.spec.vocabulary, self._shop.corpus.is_chinese).to(self._shop.workers.device)
+        return Backbone(self._shop.encoder, self._shop.spec.vocabulary, self._shop.corpus.is_chinese).to(
+            self._shop.workers.device
+        )
 
     def _lower(self, layers: int) -> list[Tensor]:
         name = f"{Path(self._shop.encoder).name}-{layers}"
         return self._cached(name, self._shop.texts(), lambda _, tokens: self._backbone.lower(tokens, layers), 1)
 
-    def _cached(self, name: str, texts: Sequence[Sequence[str]], encode: Callable[[list[int], Tensor], Tensor], extra: int) -> list[Tensor]:
+    def _cached(
+        self, name: str, texts: Sequence[Sequence[str]], encode: Callable[[list[int], Tensor], Tensor], extra: int
+    ) -> list[Tensor]:
         """`extra` positions stand before each text's own."""
         examples, workers = self._shop.corpus.examples, self._shop.workers
 

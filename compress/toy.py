@@ -17,7 +17,9 @@ def make_toy_encoder(folder: Path, vocabulary: Vocabulary) -> None:
         return
     quiet_transformers()
     words = list(dict.fromkeys([*vocabulary.words, "[CLS]", "[MASK]", *STAND_INS.values()]))
-    config = BertConfig(vocab_size=len(words), hidden_size=96, num_hidden_layers=2, num_attention_heads=4, intermediate_size=192)
+    config = BertConfig(
+        vocab_size=len(words), hidden_size=96, num_hidden_layers=2, num_attention_heads=4, intermediate_size=192
+    )
     torch.manual_seed(0)
     with replacing(folder) as fresh:
         BertModel(config).save_pretrained(fresh)

@@ -46,7 +46,10 @@ class Recalled(nn.Module):
 
     def remember(self, examples: Sequence[Example], quantities: int = 0) -> Memory:
         device = self.decoder.symbols.device
-        tokens, positions = padded([e.tokens for e in examples], PAD, device), padded([e.positions for e in examples], -1, device)
+        tokens, positions = (
+            padded([e.tokens for e in examples], PAD, device),
+            padded([e.positions for e in examples], -1, device),
+        )
         positions = nn.functional.pad(positions, (0, max(0, quantities - positions.shape[1])), value=-1)
         return self.decoder.remember(self.encode(tokens), tokens, positions)
 
@@ -68,7 +71,9 @@ class Tutor:
         if settings.kd == "plain":
             total = task + settings.kd_weight * known * losses.plain_kd(teacher, student)
         elif settings.kd == "tail":
-            total = task + settings.kd_weight * known * losses.tail_aware_kd(teacher, student, forest.trees, settings.top_k, settings.beta)
+            total = task + settings.kd_weight * known * losses.tail_aware_kd(
+                teacher, student, forest.trees, settings.top_k, settings.beta
+            )
         if settings.keep_nodes < 1 and known.any():
             reference = -right_only(teacher, forest, classes).logsumexp(1)
             weights = losses.rho_weights(task.detach()[known], reference[known], settings.keep_nodes)
@@ -89,17 +94,29 @@ class Tutor:
                 found = engine.search([Encoded(examples[i].tokens, examples[i].positions) for i in chunk], _BEAM, True)
                 for index, candidates in zip(chunk, found, strict=True):
                     example = examples[index]
-                    leaves = [Tree(value) for value in [*self._corpus.constants, *(slot.value for slot in example.slots)]]
-                    for answer in rank_answers(candidates, leaves, Question(is_signed=True)):
-                        if agree(answer.tree.value, example.answer) and answer.tree.operator and answer.prefix not in example.forms:
-                            forms = [*example.forms, answer.prefix] if example.forms else equivalent_forms(answer.prefix, FORMS)
+                    leaves = [
+                        Tree(value) for value in [*self._corpus.constants, *(slot.value for slot in example.slots)]
+                    ]
+                    for answer in rank_answers(candidates, leaves, Question()):
+                        if (
+                            agree(answer.tree.value, example.answer)
+                            and answer.tree.operator
+                            and answer.prefix not in example.forms
+                        ):
+                            forms = (
+                                [*example.forms, answer.prefix]
+                                if example.forms
+                                else equivalent_forms(answer.prefix, FORMS)
+                            )
                             examples[index] = replace(example, forms=forms)
         return examples
 
     def selected(self, examples: Sequence[Example], small: Recalled) -> list[Example]:
         """MiniPLM's choice among the examples with a tree."""
         labelled = sorted((example for example in examples if example.forms), key=lambda example: len(example.tokens))
-        teacher, student = (tutor._likelihoods(labelled) for tutor in (self, Tutor([small], self._corpus, self._settings)))
+        teacher, student = (
+            tutor._likelihoods(labelled) for tutor in (self, Tutor([small], self._corpus, self._settings))
+        )
         return [labelled[index] for index in losses.select_examples(teacher, student, self._settings.keep_examples)]
 
     def _likelihoods(self, examples: Sequence[Example]) -> Tensor:
@@ -108,10 +125,14 @@ class Tutor:
         for start in range(0, len(examples), _BATCH):
             batch = examples[start : start + _BATCH]
             forest = Forest([example.forms[0] for example in batch], range(len(batch)), device)
-            right = right_only(self._distributions(batch, forest), forest, value_classes(batch, self._corpus.constants, device))
+            right = right_only(
+                self._distributions(batch, forest), forest, value_classes(batch, self._corpus.constants, device)
+            )
             means.append(losses.tree_means(right.logsumexp(1), forest.trees)[: len(batch)])  # the roots come first
         return torch.cat(means)
 
     @torch.no_grad()
     def _distributions(self, examples: Sequence[Example], forest: Forest, quantities: int = 0) -> Tensor:
-        return losses.average([forest.log_probabilities(m.decoder, m.remember(examples, quantities)) for m in self.members])
+        return losses.average(
+            [forest.log_probabilities(m.decoder, m.remember(examples, quantities)) for m in self.members]
+        )

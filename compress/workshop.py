@@ -15,9 +15,9 @@ from pydantic import BaseModel
 from penjing.runtime.answers import agree
 from penjing.runtime.bundle import Bundle, Spec
 from penjing.runtime.engines.eager import eager_engine
-from penjing.runtime.nn.graphs import Model
 from penjing.runtime.files import replacing
 from penjing.runtime.nn.backbone import load_tokenizer
+from penjing.runtime.nn.graphs import Model
 from penjing.runtime.solver import Solver
 from penjing.runtime.text.vocabulary import SPECIAL
 
@@ -74,7 +74,12 @@ class Workshop:
         spec = Spec(language, corpus.max_characters, corpus.constants, corpus.vocabulary, size)
         if workers.leads:
             with replacing(out / "work" / "run.json") as path:
-                content = {"format": FORMAT, "data": identity, "words": spec.vocabulary.words, "constants": list(map(str, spec.constants))}
+                content = {
+                    "format": FORMAT,
+                    "data": identity,
+                    "words": spec.vocabulary.words,
+                    "constants": list(map(str, spec.constants)),
+                }
                 path.write_text(json.dumps(content))
             for leftover in [*out.glob(".*.partial"), *(out / "work").rglob(".*.partial")]:
                 shutil.rmtree(leftover, ignore_errors=True)
@@ -82,15 +87,37 @@ class Workshop:
                 make_toy_encoder(out / "encoder", spec.vocabulary)
         workers.wait()
         trees = sum(bool(example.forms) for example in corpus.examples)
-        log.info("%d training rows: %d within the limits, %d with a tree to learn", len(sources.rows), len(corpus.examples), trees)
-        return cls(recipe, out, workers, sources, corpus, spec, str((out / "encoder").resolve()) if encoder == TOY else encoder, start)
+        log.info(
+            "%d training rows: %d within the limits, %d with a tree to learn",
+            len(sources.rows),
+            len(corpus.examples),
+            trees,
+        )
+        return cls(
+            recipe,
+            out,
+            workers,
+            sources,
+            corpus,
+            spec,
+            str((out / "encoder").resolve()) if encoder == TOY else encoder,
+            start,
+        )
 
     def path(self, stage: str, *settings: Any) -> Path:
         """A stage's checkpoint is named after all that went into it, so a changed recipe trains only what it changes."""
         return self.out / "work" / f"{stage}-{_fingerprint(self.recipe.seed, *settings)[:10]}.safetensors"
 
-    def train(self, objective: Objective[Item], schedule: Schedule, path: Path, validate: Callable[[], dict[str, float]] = dict) -> None:
-        self.stages[path.stem.split("-")[0]] = train(objective, schedule, path, self.workers, self.recipe.seed, validate)
+    def train(
+        self,
+        objective: Objective[Item],
+        schedule: Schedule,
+        path: Path,
+        validate: Callable[[], dict[str, float]] = dict,
+    ) -> None:
+        self.stages[path.stem.split("-")[0]] = train(
+            objective, schedule, path, self.workers, self.recipe.seed, validate
+        )
 
     def accuracy(self, model: Model, most: int | None = None) -> dict[str, float]:
         """Greedy answer accuracy on each validation set, to follow training by."""
@@ -98,7 +125,9 @@ class Workshop:
         for name, rows in self.sources.valid.items():
             with self.workers.autocast():
                 solutions = solver.solve_many(row.text for row in rows[:most])
-            figures[name] = sum(agree(s.answer, row.answer) for s, row in zip(solutions, rows, strict=False)) / len(solutions)
+            figures[name] = sum(agree(s.answer, row.answer) for s, row in zip(solutions, rows, strict=False)) / len(
+                solutions
+            )
         return figures
 
     def texts(self) -> Sequence[Sequence[str]]:
@@ -122,5 +151,8 @@ def _resume(out: Path, identity: str) -> dict[str, Any] | None:
 
 def _fingerprint(*parts: Any) -> str:
     """Settings at their defaults are left out, so that a release that adds one still finds its checkpoints."""
-    plain = [p.model_dump(exclude_defaults=True) if isinstance(p, BaseModel) else p.name if isinstance(p, Path) else p for p in parts]
+    plain = [
+        p.model_dump(exclude_defaults=True) if isinstance(p, BaseModel) else p.name if isinstance(p, Path) else p
+        for p in parts
+    ]
     return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()

@@ -45,7 +45,9 @@ class Checker:
                 for want, got, values in zip(wanted, found, self._values, strict=True)
             )
             if faults > allowed * len(found):
-                raise RuntimeError(f"the {precision} graphs failed their check: {faults} of {len(found)} answers differ from torch's")
+                raise RuntimeError(
+                    f"the {precision} graphs failed their check: {faults} of {len(found)} answers differ from torch's"
+                )
 
 
 def _value(candidates: Candidates, values: list[Fraction]) -> Fraction | None:

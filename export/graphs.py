@@ -24,7 +24,9 @@ def export_graphs(bundle: Bundle, precisions: Sequence[str], standalone: bool = 
     traced, checker = trace(student, draft), Checker(bundle.spec, eager_engine(student))
     link = not standalone and any(array.dtype == np.int8 for array in bundle.arrays().values())
     files = {
-        graph_file(name, precision): in_precision(graph, bundle, precision, link and precision == "int8").SerializeToString()
+        graph_file(name, precision): in_precision(
+            graph, bundle, precision, link and precision == "int8"
+        ).SerializeToString()
         for precision in precisions
         for name, graph in traced.items()
     }

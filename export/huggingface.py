@@ -75,11 +75,19 @@ def export_huggingface(bundle: Bundle, folder: Path) -> None:
     if folder.exists() and {path.name for path in folder.iterdir()} not in (set(), files):
         raise ValueError(f"won't replace {folder}, which holds other files; choose another folder")
     quiet_transformers()
-    settings = {"tokenizer_class": "PreTrainedTokenizerFast", "pad_token": "[PAD]", "unk_token": "[UNK]", "eos_token": END}
+    settings = {
+        "tokenizer_class": "PreTrainedTokenizerFast",
+        "pad_token": "[PAD]",
+        "unk_token": "[UNK]",
+        "eos_token": END,
+    }
     with replacing(folder) as fresh:
         to_t5(bundle).save_pretrained(fresh)
         _tokenizer(bundle.spec.vocabulary).save(str(fresh / "tokenizer.json"))
-        settings_file = settings | {"model_input_names": ["input_ids", "attention_mask"], "model_max_length": bundle.spec.max_tokens}
+        settings_file = settings | {
+            "model_input_names": ["input_ids", "attention_mask"],
+            "model_max_length": bundle.spec.max_tokens,
+        }
         (fresh / "tokenizer_config.json").write_text(json.dumps(settings_file, indent=1))
 
 
@@ -90,9 +98,14 @@ def _quantity_token(shape: str, rank: int) -> str:
 
 def _tokenizer(vocabulary: Vocabulary) -> Tokenizer:
     quantities = range(len(vocabulary.words), len(vocabulary))
-    ids = vocabulary.ids | {_quantity_token(vocabulary.name(token), (token - quantities[0]) % RANKS): token for token in quantities}
+    ids = vocabulary.ids | {
+        _quantity_token(vocabulary.name(token), (token - quantities[0]) % RANKS): token for token in quantities
+    }
     tokenizer = Tokenizer(models.WordPiece(ids, unk_token="[UNK]"))
-    rules = {pattern: f" {_quantity_token(shape, 1)} " for pattern, shape in _DIGITS.items()} | {"。": ".", r"[\s.?!]+$": ""}
+    rules = {pattern: f" {_quantity_token(shape, 1)} " for pattern, shape in _DIGITS.items()} | {
+        "。": ".",
+        r"[\s.?!]+$": "",
+    }
     replacements = [normalizers.Replace(Regex(pattern), text) for pattern, text in rules.items()]
     tokenizer.normalizer = normalizers.Sequence([normalizers.NFKC(), normalizers.Lowercase(), *replacements])
     tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(r"<[a-z_]+>|[a-z]+|\S"), "removed", invert=True)

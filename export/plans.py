@@ -29,7 +29,9 @@ def export_plans(bundle: Bundle, engine: str, precisions: Sequence[str]) -> dict
     for precision in precisions:
         for name in (name for name in GRAPHS if graph_file(name, precision) in graphs):
             log.info("building %s", plan_file(name, precision, engine))
-            files[plan_file(name, precision, engine)] = builder.build(graphs[graph_file(name, precision)], name, bundle.spec)
+            files[plan_file(name, precision, engine)] = builder.build(
+                graphs[graph_file(name, precision)], name, bundle.spec
+            )
         files[key_file(precision, engine)] = json.dumps(key).encode()
     try:
         with replacing(timings) as path:
@@ -67,7 +69,10 @@ class PlanBuilder:
         return bytes(plan)
 
     def _profile(self, graph: str, spec: Spec) -> Any:
-        shapes, made = [tensors(spec, bucket) for bucket in profile(spec, graph)], self._builder.create_optimization_profile()
+        shapes, made = (
+            [tensors(spec, bucket) for bucket in profile(spec, graph)],
+            self._builder.create_optimization_profile(),
+        )
         for name in GRAPHS[graph][0]:
             made.set_shape(name, *(shape[name][0] for shape in shapes))
         return made

@@ -30,7 +30,9 @@ class _Rewriter:
         files = {"": WEIGHTS} | ({"draft.": DRAFT} if DRAFT in bundle.files else {})
         self._floats = {prefix + name: a for prefix, file in files.items() for name, a in bundle.floats(file).items()}
         self._int8 = {prefix + name: a for prefix, file in files.items() for name, a in bundle.int8(file).items()}
-        self.links = {prefix + t.name: t for prefix, file in files.items() for t in _links(bundle, file)} if link else {}
+        self.links = (
+            {prefix + t.name: t for prefix, file in files.items() for t in _links(bundle, file)} if link else {}
+        )
         if precision == "int8":
             self._scales = json.loads(bundle.read(SCALES, "`penjing compress` calibrates them"))
 
@@ -53,7 +55,9 @@ class _Rewriter:
 
     def linked_words(self) -> None:
         table = self.node("Cast", [self.linked(_WORDS, "words.int8")], "words.float", to=TensorProto.FLOAT)
-        scales = self.node("Unsqueeze", [self.linked(_WORDS + ".scale"), self.constant("axis.1", np.array([1]))], "words.scales")
+        scales = self.node(
+            "Unsqueeze", [self.linked(_WORDS + ".scale"), self.constant("axis.1", np.array([1]))], "words.scales"
+        )
         self.node("Mul", [table, scales], _WORDS)
 
     def products(self, x: str, uses: dict[str, str]) -> None:
@@ -70,7 +74,9 @@ class _Rewriter:
         else:
             step = np.array(self._scales[names[0]], np.float32)
             rounding = [self.constant(joint + ".step", step), self.constant(joint + ".zero", np.array(0, np.int8))]
-            rounded = self.node("DequantizeLinear", [self.node("QuantizeLinear", [x, *rounding], joint + ".q"), *rounding], joint + ".x")
+            rounded = self.node(
+                "DequantizeLinear", [self.node("QuantizeLinear", [x, *rounding], joint + ".q"), *rounding], joint + ".x"
+            )
             self.node("MatMul", [rounded, self._int8_matrix(names, joint)], joint)
         if len(uses) > 1:
             self.nodes.append(helper.make_node("Split", [joint], outputs, axis=-1))
@@ -78,7 +84,10 @@ class _Rewriter:
     def _int8_matrix(self, names: list[str], use: str) -> str:
         stored = {end: [name + end for name in names] for end in ("", ".scale")}
         if self.links:
-            rows, scales = (self.node("Concat", [*map(self.linked, parts)], f"{use}.rows{end}", axis=0) for end, parts in stored.items())
+            rows, scales = (
+                self.node("Concat", [*map(self.linked, parts)], f"{use}.rows{end}", axis=0)
+                for end, parts in stored.items()
+            )
             weights = self.node("Transpose", [rows], use + ".T")
         else:
             arrays = [np.concatenate([self._int8[part] for part in parts]) for parts in stored.values()]
@@ -97,7 +106,9 @@ def in_precision(traced: onnx.ModelProto, bundle: Bundle, precision: str, link: 
             rewriter.linked(weight.name)
         elif not rewriter.is_linear(weight.name):
             rewriter.constants[weight.name] = weight
-    transposed = {n.output[0]: n.input[0] for n in graph.node if n.op_type == "Transpose" and rewriter.is_linear(n.input[0])}
+    transposed = {
+        n.output[0]: n.input[0] for n in graph.node if n.op_type == "Transpose" and rewriter.is_linear(n.input[0])
+    }
     readers = defaultdict[str, dict[str, str]](dict)
     for node in graph.node:
         if node.op_type == "MatMul" and node.input[1] in transposed:
@@ -110,8 +121,12 @@ def in_precision(traced: onnx.ModelProto, bundle: Bundle, precision: str, link: 
             rewriter.node("Max", [node.input[0], rewriter.constant("floor", np.array(0, np.float32))], node.output[0])
         elif node.output[0] not in transposed:
             rewriter.nodes.append(node)
-    rewritten = helper.make_graph(rewriter.nodes, "penjing", graph.input, graph.output, list(rewriter.constants.values()))
-    return helper.make_model(rewritten, ir_version=traced.ir_version, opset_imports=traced.opset_import, producer_name="penjing")
+    rewritten = helper.make_graph(
+        rewriter.nodes, "penjing", graph.input, graph.output, list(rewriter.constants.values())
+    )
+    return helper.make_model(
+        rewritten, ir_version=traced.ir_version, opset_imports=traced.opset_import, producer_name="penjing"
+    )
 
 
 def _links(bundle: Bundle, file: str) -> list[TensorProto]:
@@ -121,7 +136,9 @@ def _links(bundle: Bundle, file: str) -> list[TensorProto]:
     tensors = []
     for name, entry in json.loads(content[8:start]).items():
         first, last = entry["data_offsets"]
-        tensor = TensorProto(name=name, data_type=_DTYPES[entry["dtype"]], dims=entry["shape"], data_location=TensorProto.EXTERNAL)
+        tensor = TensorProto(
+            name=name, data_type=_DTYPES[entry["dtype"]], dims=entry["shape"], data_location=TensorProto.EXTERNAL
+        )
         for key, value in (("location", file), ("offset", start + first), ("length", last - first)):
             tensor.external_data.add(key=key, value=str(value))
         tensors.append(tensor)

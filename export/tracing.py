@@ -33,7 +33,11 @@ def trace(student: Student, draft: Draft | None) -> dict[str, onnx.ModelProto]:
     tokens, positions = torch.full((2, 11), 3, dtype=torch.int32), torch.zeros((2, 7), dtype=torch.int32)
     with torch.no_grad():
         memory = Graph("encoder", student)(tokens, positions)
-        trees = [draft.propose(student.decoder.remember(student.encode(tokens), tokens, positions.long()))[0]] if draft else []
+        trees = (
+            [draft.propose(student.decoder.remember(student.encode(tokens), tokens, positions.long()))[0]]
+            if draft
+            else []
+        )
     states = {beam: [torch.tensor(part) for part in first_state(2, beam, student.decoder.width)] for beam in (1, 5)}
     examples = {
         "encoder": [tokens, positions],
@@ -43,7 +47,9 @@ def trace(student: Student, draft: Draft | None) -> dict[str, onnx.ModelProto]:
         "verify": [*memory, *trees],
     }
     names = [name for name in GRAPHS if draft or name not in SPECULATIVE]
-    return {name: trace_module(Graph(name, student, draft), examples[name], *GRAPHS[name], name == "beam") for name in names}
+    return {
+        name: trace_module(Graph(name, student, draft), examples[name], *GRAPHS[name], name == "beam") for name in names
+    }
 
 
 def trace_module(
@@ -75,7 +81,9 @@ def _tidy(model: onnx.ModelProto, example: list[Tensor], axes: dict[str, dict[in
     del graph.input[:]
     for (name, dynamic), tensor in zip(axes.items(), example, strict=True):
         shape = [dynamic.get(axis, size) for axis, size in enumerate(tensor.shape)]
-        graph.input.append(helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(tensor.numpy().dtype), shape))
+        graph.input.append(
+            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(tensor.numpy().dtype), shape)
+        )
     names = {value.name: value.name for value in (*graph.input, *graph.output)}
     for weight in graph.initializer:
         names[weight.name] = weight.name.removeprefix("model.")

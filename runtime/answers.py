@@ -18,9 +18,13 @@ MAX_CHARACTERS = 200
 TOLERANCE = Fraction(1, 10_000)  # the field's usual one: banks round their answers
 
 _LEAD = re.compile(r"^(?:(?:答案?|解|(?:the )?answer)\s*(?:是|为|is)?\s*:?\s*)?(?:(?:[a-z]\s*)?=)?\s*")
-_NUMERAL = re.compile("(负?)([零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千万亿]*?(?:点[零〇一二三四五六七八九]+)?)(?=千[米克瓦卡]|[^零〇一二两三四五六七八九十百千万亿点又折成半]|$)(?!分之|[个年天]半)")
-_UNIT = re.compile(r"\s*(\(?)((?:[^\W\d]|[°℃/ ²³])*?(?:(?<=m)\^?[23])?)\)?")
-_NOT_UNITS = re.compile(r"[零〇一二三四五六七八九十半几又或点负加减乘除π]|多$|左右|以[上下]|分之|\b(?:or|and|point|pi|e|x|k|not)\b")
+_NUMERAL = re.compile(
+    "(负?)([零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千万亿]*?(?:点[零〇一二三四五六七八九]+)?)(?=千[米克瓦卡]|[^零〇一二两三四五六七八九十百千万亿点又折成半]|$)(?!分之|[个年天]半)"
+)
+_UNIT = re.compile(r"\s*(\(?)((?:[^\W\d]|[°℃/ ²³]|(?<=[a-z])-(?=[a-z]))*?(?:(?<=m)\^?[23])?)\)?")
+_NOT_UNITS = re.compile(
+    r"[零〇一二三四五六七八九十半几又或点负加减乘除π]|多$|左右|以[上下]|分之|\b(?:or|and|point|pi|e|x|k|not)\b"
+)
 _SCALES = {"万": 10**4, "亿": 10**8}
 _CURRENCY = "$¥￥£€"
 _PARTS = re.compile(r"(\d+)\D{1,3}(\d+)\D{0,2}$")
@@ -50,7 +54,9 @@ def check_answer(given: Key, key: Key) -> Check:
     except ValueError as error:
         return Check("unreadable", None, str(error))
     # 4万 is right for the key 40000, and for the key 4 of a question in 万元.
-    pairs = [(found.value * found.scale, wanted.value * wanted.scale)] + [(found.value, wanted.value)] * (1 in (found.scale, wanted.scale))
+    pairs = [(found.value * found.scale, wanted.value * wanted.scale)] + [(found.value, wanted.value)] * (
+        1 in (found.scale, wanted.scale)
+    )
     if not any(a == b for a, b in pairs):
         return Check("wrong", found.value * found.scale)
     if found.flaw and found.flaw != wanted.flaw:
@@ -106,7 +112,9 @@ def _read_text(answer: str) -> Written:
     parts = [operand.value for operand in tree.operands if not operand.operator and operand.value.denominator == 1]
     if tree.operator == "/" and len(parts) == 2 and "÷" not in text:
         return Written(tree.value, _fraction_flaw(*map(int, parts)))
-    return Written(tree.value, f"the expression is not worked out; it comes to {literal(tree.value)}" if tree.operator else "")
+    return Written(
+        tree.value, f"the expression is not worked out; it comes to {literal(tree.value)}" if tree.operator else ""
+    )
 
 
 def _read_number(text: str) -> Written | None:

@@ -30,6 +30,7 @@ DRAFT = "draft.safetensors"
 SCALES = "scales.json"
 CALIBRATION = "calibration.json"
 CARD = "README.md"
+_CHECKED = ("language", "max_characters", "constants", "architecture", "teacher")
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -82,9 +83,13 @@ class Bundle:
                 architecture=Architecture(**manifest["architecture"]),
                 teacher=TeacherSpec(**manifest["teacher"]) if manifest["teacher"] else None,
             )
+            if manifest["checksum"] != _checksum(manifest):  # compiled code trusts these sizes
+                raise ValueError("its settings differ from their checksum")
             for name, source in manifest["derived_from"].items():
                 if source != manifest["files"][WEIGHTS]:
-                    raise BundleError(f"{folder / name} was made for other weights than {WEIGHTS}; run `penjing compress` again")
+                    raise BundleError(
+                        f"{folder / name} was made for other weights than {WEIGHTS}; run `penjing compress` again"
+                    )
         except BundleError:
             raise
         except (KeyError, TypeError, ValueError, AttributeError, ZeroDivisionError) as error:
@@ -105,7 +110,8 @@ class Bundle:
         digests = {name: hashlib.sha256(content).hexdigest() for name, content in sorted(self.files.items())}
         manifest = {
             "format": FORMAT,
-            **_describe(self.spec),
+            **(settings := _describe(self.spec)),
+            "checksum": _checksum(settings),
             "files": {name: digest for name, digest in digests.items() if name != CARD},  # users may edit the card
             "derived_from": {name: self.weights_hash for name in digests if name not in (VOCABULARY, WEIGHTS, CARD)},
         }
@@ -131,7 +137,9 @@ class Bundle:
     def int8(self, name: str = WEIGHTS) -> Arrays:
         """Weights as `quantize_weights` gives them, whatever they are stored as."""
         arrays = self.arrays(name)
-        return arrays if any(array.dtype == np.int8 for array in arrays.values()) else quantize_weights(self.floats(name))
+        return (
+            arrays if any(array.dtype == np.int8 for array in arrays.values()) else quantize_weights(self.floats(name))
+        )
 
     def floats(self, name: str = WEIGHTS) -> dict[str, NDArray[np.float32]]:
         """Weights in fp32, whatever they are stored as."""
@@ -156,7 +164,9 @@ def locate(model: str | PathLike[str]) -> Path:
     folder = Path(model)
     if not folder.is_dir():
         raise BundleError(f"no model at {folder}: give a bundle's folder or one of {', '.join(shipped)}")
-    return folder / "student" if (folder / "student" / MANIFEST).is_file() else folder  # the output of `penjing compress`
+    return (
+        folder / "student" if (folder / "student" / MANIFEST).is_file() else folder
+    )  # the output of `penjing compress`
 
 
 def check_replaceable(folder: Path) -> None:
@@ -180,6 +190,10 @@ def _describe(spec: Spec) -> dict[str, Any]:
         "architecture": asdict(spec.architecture),
         "teacher": spec.teacher and asdict(spec.teacher),
     }
+
+
+def _checksum(manifest: Mapping[str, Any]) -> str:
+    return hashlib.sha256(json.dumps([manifest[key] for key in _CHECKED], sort_keys=True).encode()).hexdigest()
 
 
 def _read_manifest(path: Path) -> dict[str, Any]:

@@ -25,11 +25,9 @@ class Answer:
     is_awkward: bool
     is_rounded: bool
 
-    def weight(self, question: Question) -> float:
-        if self.fault and not self.is_rounded:
-            return self.probability * _IMPOSSIBLE
-        if self.is_rounded and not question.insists:
-            return self.probability * _ROUNDED
+    def weight(self) -> float:
+        if self.fault:
+            return self.probability * (_ROUNDED if self.is_rounded else _IMPOSSIBLE)
         return self.probability * (_AWKWARD if self.is_awkward else 1.0)
 
 
@@ -44,25 +42,28 @@ def rank_answers(candidates: Candidates, leaves: Sequence[Tree], question: Quest
         known = answers.setdefault(answer.tree.value.as_integer_ratio(), answer)
         if known is not answer:
             known.probability += answer.probability
-    return sorted(answers.values(), key=lambda answer: -answer.weight(question))
+    return sorted(answers.values(), key=Answer.weight, reverse=True)
 
 
 def _judge(tree: Tree, prefix: Prefix, probability: float, question: Question) -> Answer:
-    top, bottom = tree.value.numerator, tree.value.denominator
-    if top < 0 and not question.is_signed:
-        return Answer(tree, prefix, probability, "the answer is negative, and the question calls for none", False, False)
-    if bottom > 1 and question.counts:
-        if not (question.rounding and tree.value > 1 and tree.operator == "/"):
+    top, bottom = tree.value.as_integer_ratio()
+    if top < 0 and not question.is_signed():
+        return Answer(
+            tree, prefix, probability, "the answer is negative, and the question calls for none", False, False
+        )
+    if bottom > 1 and question.counts():
+        rounding, insists = question.rounding()
+        if not (rounding and tree.value > 1 and tree.operator == "/"):
             return Answer(tree, prefix, probability, "the answer is a fractional count of things", False, False)
-        fault = "" if question.insists else "the count was rounded, and the text doesn't say which way"
-        return Answer(operation(question.rounding, tree), prefix, probability, fault, False, True)
+        fault = "" if insists else "the count was rounded, and the text doesn't say which way"
+        return Answer(operation(rounding, tree), prefix, probability, fault, False, True)
     fault = "" if tree.operator else "the equation only repeats a number"
-    return Answer(tree, prefix, probability, fault, not question.is_ratio and 10_000 % bottom != 0, False)
+    return Answer(tree, prefix, probability, fault, 10_000 % bottom != 0 and not question.is_ratio(), False)
 
 
 def reaching(key: Fraction, candidates: Candidates, leaves: Sequence[Tree], question: Question) -> Answer | None:
     """The likeliest tree whose value is the key, or that rounds to it where the question wants whole things."""
-    exact = [answer for answer in rank_answers(candidates, leaves, Question(is_signed=True)) if _is_key(answer.tree.value, key)]
+    exact = [answer for answer in rank_answers(candidates, leaves, Question()) if _is_key(answer.tree.value, key)]
     rounded = [a for a in rank_answers(candidates, leaves, question) if a.is_rounded and a.tree.value == key]
     return max(exact + rounded, key=lambda answer: answer.probability, default=None)
 

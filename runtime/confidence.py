@@ -10,7 +10,20 @@ from .choice import Answer
 from .grammar import LEAF
 from .question import Question
 
-FEATURES = ("constant", "log_odds", "rival", "nodes", "unused", "constants", "repeats", "awkward", "whole", "unknown", "novelty", "length")
+FEATURES = (
+    "constant",
+    "log_odds",
+    "rival",
+    "nodes",
+    "unused",
+    "constants",
+    "repeats",
+    "awkward",
+    "whole",
+    "unknown",
+    "novelty",
+    "length",
+)
 
 
 @dataclass(frozen=True)
@@ -42,7 +55,9 @@ def calibration_of(bundle: Bundle) -> Calibration:
     return Calibration(**json.loads(bundle.files[CALIBRATION])) if CALIBRATION in bundle.files else UNCALIBRATED
 
 
-def features(answers: Sequence[Answer], question: Question, constants: int, quantities: int, tokens: int, unknown: float) -> list[float]:
+def features(
+    answers: Sequence[Answer], question: Question, constants: int, quantities: int, tokens: int, unknown: float
+) -> list[float]:
     best = answers[0]
     probability = min(max(best.probability, 1e-6), 1 - 1e-4)
     first = LEAF + constants

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from .text.digits import VULGAR, decimal
 from .text.quantities import FOLD
-from .tree import PRECEDENCE, ROUNDINGS, Tree, literal, operation
+from .tree import MAX_BITS, PRECEDENCE, ROUNDINGS, Tree, literal, operation
 
 MAX_CHARACTERS = 10_000
 MAX_OPERATORS = 200
@@ -64,7 +64,9 @@ class _Parser:
         tree = self._expression(1, 0)
         if self._tokens:
             token = self._peek()
-            raise ValueError(f"unbalanced bracket {token!r}" if token in ")]}" else f"unexpected {token!r} after {tree}")
+            raise ValueError(
+                f"unbalanced bracket {token!r}" if token in ")]}" else f"unexpected {token!r} after {tree}"
+            )
         return tree
 
     def _peek(self) -> str:
@@ -77,7 +79,9 @@ class _Parser:
         for _ in range(MAX_OPERATORS + 1):
             token = self._peek()
             implied = token in _CLOSING or token == "π"  # 2(3+4), 2π
-            is_times = token == "x" and len(self._tokens) > 1 and self._tokens[-2][1] not in PRECEDENCE  # 3 x 4, not 3x+4
+            is_times = (
+                token == "x" and len(self._tokens) > 1 and self._tokens[-2][1] not in PRECEDENCE
+            )  # 3 x 4, not 3x+4
             operator = "*" if implied or is_times else "^" if token == "**" else token
             if PRECEDENCE.get(operator, 0) < weakest:
                 return tree
@@ -95,6 +99,8 @@ class _Parser:
             if token == "+":
                 return tree
             return operation("-", Tree(Fraction(0)), tree) if tree.operator else Tree(-tree.value, text=f"(-{tree})")
+        if kind in ("number", "mixed") and len(token) > MAX_BITS // 4:
+            raise ValueError(f"a number is too large: {len(token)} digits")
         if kind == "number":
             tree = Tree(decimal(token), text=token.replace(",", "").rstrip("."))
         elif kind == "mixed":

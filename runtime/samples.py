@@ -22,7 +22,10 @@ _TEMPLATES = {
         ("{place}去年卖出{a}00{unit}{thing}，今年比去年多卖出{p}%，今年卖出多少{unit}{thing}？", "{a}00*(1+{p}%)"),
         ("{place}有{a}00{unit}{thing}，第一天卖出了总数的{p}%，还剩下多少{unit}{thing}没有卖出？", "{a}00*(1-{p}%)"),
         ("{who}{b}天做了{ab}{unit}{thing}，照这样计算，他{c}天可以做多少{unit}{thing}？", "{ab}/{b}*{c}"),
-        ("{who}和{other}从两地同时出发相向而行，{who}每分钟走{a}米，{other}每分钟走{s}米，{c}分钟后相遇，两地相距多少米？", "({a}+{s})*{c}"),
+        (
+            "{who}和{other}从两地同时出发相向而行，{who}每分钟走{a}米，{other}每分钟走{s}米，{c}分钟后相遇，两地相距多少米？",
+            "({a}+{s})*{c}",
+        ),
         ("{place}门前有一块长方形草地，长是{s}米，宽是{b}米，这块草地的周长是多少米？", "({s}+{b})*2"),
         ("{place}上午卖出{a}{unit}{thing}，下午卖出的比上午的{b}倍少{c}{unit}，下午卖出多少{unit}？", "{a}*{b}-{c}"),
     ],
@@ -32,12 +35,23 @@ _TEMPLATES = {
         ("The {place} gets {b} boxes with {a} {thing} in each box. How many {thing} does it get in all?", "{b}*{a}"),
         ("{who} shares {ab} {thing} equally among {b} friends. How many {thing} does each friend get?", "{ab}/{b}"),
         ("{who} buys {b} {thing} for ${c} each and pays with $100. How much change does he get?", "100-{b}*{c}"),
-        ("{who} had {s} {thing}. He gave {b} to {other} and then found {c} more. How many does he have now?", "{s}-{b}+{c}"),
+        (
+            "{who} had {s} {thing}. He gave {b} to {other} and then found {c} more. How many does he have now?",
+            "{s}-{b}+{c}",
+        ),
     ],
 }
 _WORDS = {
-    "zh": ("小明 小军 小刚 小亮 李老师 王叔叔 张师傅 爷爷 爸爸 哥哥", "个:皮球 本:练习本 支:铅笔 朵:红花 个:风筝 张:卡片 块:蛋糕 把:雨伞", "商店 超市 学校 市场"),
-    "en": ("Tom Sam Jack Paul Dan Fred Mike Ben", ":apples :pencils :marbles :cards :books :stickers :cakes", "shop school market"),
+    "zh": (
+        "小明 小军 小刚 小亮 李老师 王叔叔 张师傅 爷爷 爸爸 哥哥",
+        "个:皮球 本:练习本 支:铅笔 朵:红花 个:风筝 张:卡片 块:蛋糕 把:雨伞",
+        "商店 超市 学校 市场",
+    ),
+    "en": (
+        "Tom Sam Jack Paul Dan Fred Mike Ben",
+        ":apples :pencils :marbles :cards :books :stickers :cakes",
+        "shop school market",
+    ),
 }
 
 

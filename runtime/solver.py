@@ -52,7 +52,13 @@ class Solver:
         min_precision: float | None = None,
         fallback: Fallback | None = None,
     ) -> None:
-        self._spec, self._engine, self._calibration, self._beam, self._fallback = spec, engine, calibration, beam, fallback
+        self._spec, self._engine, self._calibration, self._beam, self._fallback = (
+            spec,
+            engine,
+            calibration,
+            beam,
+            fallback,
+        )
         self._threshold = calibration.threshold(min_precision)
         self._constants = [Tree(value, text=literal(value)) for value in spec.constants]
 
@@ -110,7 +116,9 @@ class Solver:
         if not isinstance(text, str):
             raise TypeError(f"a problem is a str, not {type(text).__name__}")
         spec = self._spec
-        if len(text) > spec.max_characters and (len(text) > 16 * spec.max_characters or len("".join(text.split())) > spec.max_characters):
+        if len(text) > spec.max_characters and (
+            len(text) > 16 * spec.max_characters or len("".join(text.split())) > spec.max_characters
+        ):
             return refusal(f"the text is too long: {len(text)} characters, and the limit is {spec.max_characters}")
         if not text or text.isspace():
             return refusal("the text is empty")
@@ -124,24 +132,35 @@ class Solver:
         encoded = spec.vocabulary.encode(reading)
         unknown = encoded.tokens.count(UNKNOWN) / max(1, len(encoded.tokens) - len(reading.slots) - 1)
         if unknown > _FOREIGN:
-            return refusal(f"too many characters are unknown ({unknown:.0%}): this model reads {_LANGUAGES[spec.language]}")
+            return refusal(
+                f"too many characters are unknown ({unknown:.0%}): this model reads {_LANGUAGES[spec.language]}"
+            )
         if not reading.slots:
             return refusal("the text has no quantity")
         if len(encoded.tokens) > spec.max_tokens:
             return refusal(f"the text is too long: {len(encoded.tokens)} tokens, and the limit is {spec.max_tokens}")
-        copies = [Copied(v, "", (), literal(v, NOTATIONS.get(shape, "number")), span, text[span[0] : span[1]]) for v, shape, span in reading.slots]
+        copies = [
+            Copied(v, "", (), literal(v, NOTATIONS.get(shape, "number")), span, text[span[0] : span[1]])
+            for v, shape, span in reading.slots
+        ]
         return Problem(encoded, self._constants + copies, examine(reading), unknown)
 
     def _answers(self, problem: Problem, candidates: Candidates) -> list[Answer]:
         answers = rank_answers(candidates, problem.leaves, problem.question)
-        if len(candidates) == 1 and self._beam > 1 and (not answers or (answers[0].fault and not answers[0].is_rounded)):
+        if (
+            len(candidates) == 1
+            and self._beam > 1
+            and (not answers or (answers[0].fault and not answers[0].is_rounded))
+        ):
             wider = self._engine.search([problem.encoded], self._beam, False)[0]
             return rank_answers(wider, problem.leaves, problem.question)
         return answers
 
     def _features(self, problem: Problem, answers: Sequence[Answer]) -> list[float]:
         tokens, positions = problem.encoded
-        return confidence.features(answers, problem.question, len(self._constants), len(positions), len(tokens), problem.unknown)
+        return confidence.features(
+            answers, problem.question, len(self._constants), len(positions), len(tokens), problem.unknown
+        )
 
     def _conclude(self, text: str, problem: Problem, candidates: Candidates) -> Solution:
         answers = self._answers(problem, candidates)
@@ -164,11 +183,15 @@ class Solver:
             return refusal(f"the key can't be read: {error}")
         candidates = self._engine.search([problem.encoded], MAX_BEAM, False)[0]
         keys = dict.fromkeys([written.value * written.scale, written.value])
-        answer = next(filter(None, (reaching(value, candidates, problem.leaves, problem.question) for value in keys)), None)
+        answer = next(
+            filter(None, (reaching(value, candidates, problem.leaves, problem.question) for value in keys)), None
+        )
         if answer is None:
             return refusal(f"none of the model's {len(candidates)} likeliest equations reaches the key {written.value}")
         tree, trust = answer.tree, min(answer.probability, 1.0)
-        reason = problem.question.fault or (None if trust >= _COINCIDENCE else "this working may reach the key by chance")
+        reason = problem.question.fault or (
+            None if trust >= _COINCIDENCE else "this working may reach the key by chance"
+        )
         return Solution(tree.value, str(tree), trust, "unsure" if reason else "ok", reason, tree)
 
 

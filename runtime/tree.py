@@ -4,13 +4,14 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 
 MAX_BITS = 4096
 PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, "^": 3}
 ROUNDINGS: dict[str, Callable[[Fraction], int]] = {"ceil": math.ceil, "floor": math.floor}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # not frozen, which would triple the time to make one
 class Tree:
     """A number (`operator` is empty) or an operation on `operands`. `str` gives it in infix."""
 
@@ -26,7 +27,11 @@ class Tree:
             return f"{self.operator}({self.operands[0]})"
         left, right = self.operands
         bracket_left, bracket_right = brackets(self.operator, left.operator, right.operator)
-        return (f"({left})" if bracket_left else str(left)) + self.operator + (f"({right})" if bracket_right else str(right))
+        return (
+            (f"({left})" if bracket_left else str(left))
+            + self.operator
+            + (f"({right})" if bracket_right else str(right))
+        )
 
 
 def operation(operator: str, *operands: Tree) -> Tree:
@@ -66,10 +71,14 @@ def brackets(operator: str, left: str, right: str) -> tuple[bool, bool]:
 
 def literal(value: Fraction, notation: str = "number") -> str:
     """A number as an operand that `parse_equation` reads back: 4, 2.5, 20%, (1/3) or (-5)."""
-    top, bottom = value.numerator, value.denominator
+    return _literal(*value.as_integer_ratio(), notation)
+
+
+@lru_cache(maxsize=4096)
+def _literal(top: int, bottom: int, notation: str) -> str:
     if top < 0:
-        return f"(-{literal(-value, notation)})"
-    if notation == "percent" and "/" not in (scaled := literal(value * 100)):
+        return f"(-{_literal(-top, bottom, notation)})"
+    if notation == "percent" and "/" not in (scaled := literal(Fraction(100 * top, bottom))):
         return scaled + "%"
     if bottom == 1:
         return str(top)
@@ -89,4 +98,5 @@ def walk(tree: Tree) -> Iterator[Tree]:
 
 
 def _bits(value: Fraction) -> int:
-    return max(value.numerator.bit_length(), value.denominator.bit_length())
+    top, bottom = value.as_integer_ratio()
+    return (abs(top) | bottom).bit_length()

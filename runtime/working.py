@@ -14,7 +14,7 @@ _ROUNDED = {"ceil": ("⌈", "⌉", r"\lceil ", r" \rceil"), "floor": ("⌊", "�
 _FRACTION = re.compile(r"(-?)(?:(\d+) )?(\d+)/(\d+)")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Copied(Tree):
     """A leaf that is one of the problem's quantities."""
 
@@ -45,7 +45,10 @@ class Step:
         return write_step(self, False)
 
     def to_dict(self) -> dict[str, Any]:
-        operands = [{"value": str(o.value), "text": o.text, "span": o.span and list(o.span), "step": o.step} for o in self.operands]
+        operands = [
+            {"value": str(o.value), "text": o.text, "span": o.span and list(o.span), "step": o.step}
+            for o in self.operands
+        ]
         return {"operator": self.operator, "operands": operands, "value": str(self.value), "text": str(self)}
 
 
@@ -89,7 +92,9 @@ def _written(leaf: Tree) -> str:
         if re.fullmatch(r"[1-9]\d*\.\d+%?|0\.\d+%?", source):
             return source
         if "/" in source or "frac" in source:
-            return "".join(f"{number}{mark}" for number, mark in zip(numbers, (" ", "/", "")[-len(numbers) :], strict=False))
+            return "".join(
+                f"{number}{mark}" for number, mark in zip(numbers, (" ", "/", "")[-len(numbers) :], strict=False)
+            )
         if "/" in leaf.text and leaf.value > 1 and "又" in source:
             return "{} {}".format(*divmod(leaf.value, 1))
     return str(leaf).replace("(", "").replace(")", "")

@@ -38,7 +38,7 @@ def ground(tree: Tree, slots: Sequence[Slot]) -> Tree:
                 value = a.value * b.value ** (a_power * b_power)
                 spelled = value in ratios and j == i + 1 and a_power != b_power and a.value.denominator == 1
                 both = is_foreign(a) and is_foreign(b)
-                if value in known and 1 != b.value and (both or (spelled and (is_foreign(a) or len(factors) == 2))):
+                if value in known and b.value != 1 and (both or (spelled and (is_foreign(a) or len(factors) == 2))):
                     if len(factors) > 2 and _holds(node, a, b):
                         break  # the pair is a subtree, which the recursion will reach
                     factors[i] = (Tree(value), a_power)

@@ -22,7 +22,9 @@ from .forms import equivalent_forms, solve_for
 _ASKS = re.compile("多少|几|多[长高远宽重大久深厚]|求|how|what|=")
 _ASKING_WORDS = ("那么", "请问", "问", "则", "求", "一算", "还", "再", "又")
 _LOOSE_WORDS = re.compile("如果|若|已知|照这样|这样|第#|#月|#号|#年级|\\(|:|比是|后[,.]|折|成|其中|假如")
-_LEANS_BACK = re.compile("[比是占还又再若其也就却正恰刚相这后然]|平均|结果")  # a clause that can't be parted from the last
+_LEANS_BACK = re.compile(
+    "[比是占还又再若其也就却正恰刚相这后然]|平均|结果"
+)  # a clause that can't be parted from the last
 _NAMES = ("甲乙丙", "明红华军刚丽芳强亮东林英兰玲", "王李张刘陈赵杨周")  # the second follow 小; the third lead a title
 _TITLES = "老师叔阿伯大爷奶"
 _ENGLISH_NAMES = (
@@ -72,17 +74,24 @@ class Augmenter:
         question = self._text(clauses[-1][:-1])
         if not (example.forms and example.answer and example.answer > 0 and self._corpus.is_chinese):
             return
-        asked = re.fullmatch(f"({'|'.join(_ASKING_WORDS[:5])})?:?([^几多=求]{{2,}}?)(=?)(多少|几|百分之几|几分之几)([^几多之,]{{0,5}})", question)
+        asked = re.fullmatch(
+            f"({'|'.join(_ASKING_WORDS[:5])})?:?([^几多=求]{{2,}}?)(=?)(多少|几|百分之几|几分之几)([^几多之,]{{0,5}})",
+            question,
+        )
         if not asked or len(question) != len(clauses[-1]) - 1 or any(_ASKS.search(self._text(c)) for c in clauses[:-1]):
             return
-        notation = {"百分之几": "percent", "几分之几": "fraction"}.get(asked[4], "number" if 1000 % example.answer.denominator == 0 else "fraction")
+        notation = {"百分之几": "percent", "几分之几": "fraction"}.get(
+            asked[4], "number" if 1000 % example.answer.denominator == 0 else "fraction"
+        )
         answer = Slot(example.answer, shape_of(example.answer, notation), (0, 0))
         last = clauses[-1]
         for index, clause in enumerate(clauses[:-1]):
             inside = [token for token in clause if token.slot >= 0]
             if not inside or len(clause) < 6 or _LOOSE_WORDS.search(self._text(clause)):
                 continue
-            if _LEANS_BACK.match(self._text(clause)) or (index < len(clauses) - 2 and _LEANS_BACK.match(self._text(clauses[index + 1]))):
+            if _LEANS_BACK.match(self._text(clause)) or (
+                index < len(clauses) - 2 and _LEANS_BACK.match(self._text(clauses[index + 1]))
+            ):
                 continue
             hidden = inside[-1]
             old, place = example.slots[hidden.slot], clause.index(hidden)
@@ -93,7 +102,11 @@ class Augmenter:
             slots = [answer if slot is old else slot for slot in example.slots]
             if old.shape == "[slash]" or not self._gives(tree, slots, old.value):
                 continue
-            stated = [*last[asked.start(2) : asked.end(2)], *self._words("是" * len(asked[3])), _Token(0, -1, hidden.slot)]
+            stated = [
+                *last[asked.start(2) : asked.end(2)],
+                *self._words("是" * len(asked[3])),
+                _Token(0, -1, hidden.slot),
+            ]
             stated += [*last[asked.start(5) : asked.end(5)], _Token(self._joint, -1, -1)]
             has_unit = re.match(MEASURE, self._text(clause[place + 1 :]))
             word = "多少" if has_unit else {"[percent]": "百分之几", "[fraction]": "几分之几"}.get(old.shape, "多少")
@@ -104,7 +117,10 @@ class Augmenter:
 
     def _gives(self, tree: tuple[int, ...], slots: Sequence[Slot], value: Fraction) -> bool:
         try:
-            return build(tree, [Tree(v) for v in [*self._corpus.constants, *(slot.value for slot in slots)]]).value == value
+            return (
+                build(tree, [Tree(v) for v in [*self._corpus.constants, *(slot.value for slot in slots)]]).value
+                == value
+            )
         except ValueError:
             return False
 
@@ -117,7 +133,9 @@ class Augmenter:
             return
         if _ASKS.search(self._text(clause)) or any(slot.value == inside[0].value for slot in slots):
             return
-        clauses.insert(rng.randrange(len(clauses)), [_Token(t.id, -1, len(slots) if t.slot >= 0 else -1) for t in clause])
+        clauses.insert(
+            rng.randrange(len(clauses)), [_Token(t.id, -1, len(slots) if t.slot >= 0 else -1) for t in clause]
+        )
         slots += inside
 
     def _rename(self, tokens: list[_Token], rng: random.Random) -> None:
@@ -150,7 +168,9 @@ class Augmenter:
             if token.slot >= 0:
                 positions[token.slot] = position
         ids = [numbered[token.slot] if token.slot >= 0 else token.id for token in tokens]
-        return replace(example, tokens=ids, positions=positions, slots=slots, origins=[token.origin for token in tokens])
+        return replace(
+            example, tokens=ids, positions=positions, slots=slots, origins=[token.origin for token in tokens]
+        )
 
 
 def _unpack(example: Example) -> list[_Token]:

@@ -5,13 +5,13 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
+from penjing.runtime.answers import agree
 from penjing.runtime.banks import Row
 from penjing.runtime.grammar import MAX_CHARACTERS, MAX_QUANTITIES, MAX_TOKENS, Prefix
 from penjing.runtime.text.quantities import HAN
 from penjing.runtime.text.reading import SHAPES, Reading, Slot, read
 from penjing.runtime.text.vocabulary import SPECIAL, Vocabulary, word_pieces
 from penjing.runtime.tree import Tree, walk
-from penjing.runtime.answers import agree
 
 from .alignment import choose_constants, ground, to_prefix
 from .forms import equivalent_forms
@@ -27,7 +27,9 @@ class Example:
     answer: Fraction | None
     forms: list[Prefix]  # the bank's tree first; none if the row has no usable equation
     source: int  # the example whose teacher vectors this one matches
-    origins: list[int] = field(default_factory=list)  # each token's place in that example, or -1; empty if it is the same
+    origins: list[int] = field(
+        default_factory=list
+    )  # each token's place in that example, or -1; empty if it is the same
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,9 @@ def build_corpus(
         if len(tokens) <= MAX_TOKENS:
             examples.append(Example(tokens, positions, reading.slots, row.answer, forms, len(examples)))
     if not any(example.forms for example in examples):
-        raise ValueError("no row of the bank has an equation to learn from; `penjing data check` gives each row's fault")
+        raise ValueError(
+            "no row of the bank has an equation to learn from; `penjing data check` gives each row's fault"
+        )
     return Corpus(vocabulary, constants, examples, is_chinese, limit)
 
 

@@ -56,7 +56,10 @@ def gather_sources(banks: Banks, settings: Data) -> Sources:
     if banks.data is None:
         if not settings.samples:
             raise ValueError("this recipe needs a bank: give --data")
-        train, credit = {"samples": sample_rows("zh", settings.samples)}, "Model-written samples that ship with Penjing."
+        train, credit = (
+            {"samples": sample_rows("zh", settings.samples)},
+            "Model-written samples that ship with Penjing.",
+        )
     elif not banks.data.is_dir():
         train = {banks.data.name: read(banks.data)}
     elif not settings.train:
@@ -71,13 +74,19 @@ def gather_sources(banks: Banks, settings: Data) -> Sources:
     for name, size in holdout.items():
         others = [row for other, rows in train.items() if other != name for row in rows]
         # The samples are all near-duplicates of each other, so they can be told apart only by their wording.
-        train[name], valid[f"{name} (held out)"] = hold_out(train[name], size, others, settings.similarity if banks.data else 1)
+        train[name], valid[f"{name} (held out)"] = hold_out(
+            train[name], size, others, settings.similarity if banks.data else 1
+        )
     valid |= {str(path): read(path) for path in banks.valid}
     valid = {name: _first(rows, settings.valid_limit) for name, rows in valid.items() if rows}
     if not any(row.answer is not None for rows in valid.values() for row in rows):
-        raise ValueError("no problem is left to validate on: the bank is too small or too uniform; add a bank with --valid")
+        raise ValueError(
+            "no problem is left to validate on: the bank is too small or too uniform; add a bank with --valid"
+        )
     total = sum(map(len, train.values()))
-    limits = {name: settings.limit and round(settings.limit * len(rows) / max(1, total)) for name, rows in train.items()}
+    limits = {
+        name: settings.limit and round(settings.limit * len(rows) / max(1, total)) for name, rows in train.items()
+    }
     return Sources({name: _first(rows, limits[name]) for name, rows in train.items()}, valid, credit)
 
 

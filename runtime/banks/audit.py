@@ -32,7 +32,11 @@ def audit(rows: Iterable[Row]) -> Iterator[Finding | None]:
         yield None
     for index, first in enumerate(near_duplicates(texts)):
         if first != index:
-            yield Finding(places[index], "near-duplicate", f"{'the same' if texts[index] == texts[first] else 'nearly the same'} as {places[first]}")
+            yield Finding(
+                places[index],
+                "near-duplicate",
+                f"{'the same' if texts[index] == texts[first] else 'nearly the same'} as {places[first]}",
+            )
 
 
 def _beyond_limits(row: Row) -> str:

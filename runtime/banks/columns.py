@@ -35,7 +35,9 @@ def find_columns(header: Sequence[str], named: Columns) -> dict[str, int]:
     places = {role: plain.index(_plain(name)) for role, name in vars(named).items() if name and _plain(name) in plain}
     for role, names in NAMES.items():
         if not getattr(named, role, None):
-            free = (i for name in names.split() for i, own in enumerate(usual) if own == name and i not in places.values())
+            free = (
+                i for name in names.split() for i, own in enumerate(usual) if own == name and i not in places.values()
+            )
             if (place := next(free, None)) is not None:
                 places[role] = place
     if "text" not in places and "body" in places and not named.text:
@@ -52,7 +54,9 @@ def require_columns(header: Sequence[str], named: Columns) -> dict[str, int]:
         if name and role not in places:
             raise ValueError(f"there is no column {name!r}; the columns are {shown}")
     if "text" not in places:
-        raise ValueError(f"no column is named like a problem's text (question, 题目) among {shown}; name it with --text-column")
+        raise ValueError(
+            f"no column is named like a problem's text (question, 题目) among {shown}; name it with --text-column"
+        )
     for role, place in places.items():
         if role != "id" and sum(_plain(name) == _plain(header[place]) for name in header) > 1:
             raise ValueError(f"two columns are named {header[place]!r}; rename one")

@@ -89,10 +89,16 @@ def _download(address: str, path: Path) -> None:
 def _check(path: Path, remote: Remote) -> None:
     if remote.blob:
         content = path.read_bytes()
-        is_pinned = hashlib.sha1(b"blob %d\0" % len(content) + content, usedforsecurity=False).hexdigest() == remote.blob
+        is_pinned = (
+            hashlib.sha1(b"blob %d\0" % len(content) + content, usedforsecurity=False).hexdigest() == remote.blob
+        )
     else:
         try:
-            texts = [row.text for row in read_bank(path, labels=False)] if remote.texts or path.suffix == ".csv" else _objects(path)
+            texts = (
+                [row.text for row in read_bank(path, labels=False)]
+                if remote.texts or path.suffix == ".csv"
+                else _objects(path)
+            )
         except ValueError:
             texts = []
         is_pinned = len(texts) == remote.rows and (not remote.texts or texts_digest(texts) == remote.texts)

@@ -8,7 +8,9 @@ from .records import read_records
 from .rows import Row, to_row
 
 
-def read_bank(path: Path, columns: Columns | None = None, encoding: str | None = None, labels: bool = True) -> Iterator[Row]:
+def read_bank(
+    path: Path, columns: Columns | None = None, encoding: str | None = None, labels: bool = True
+) -> Iterator[Row]:
     """One Row for each row of the file that isn't blank, in order, as they are read.
 
     A bad row carries its faults. A file that can't be read at all raises ValueError or OSError.

@@ -53,7 +53,9 @@ def _encoding_of(sample: bytes) -> str:
     whole_lines = sample if len(sample) < _SAMPLE_BYTES else re.sub(rb"(?s)(.*\n\0?).*", rb"\1", sample)
     best = charset_normalizer.from_bytes(whole_lines, cp_isolation=_ENCODINGS, threshold=1.0).best()
     if best is None:
-        raise ValueError("this is not a text file in UTF-8, UTF-16, GB18030 or Windows-1252; name its encoding with --encoding")
+        raise ValueError(
+            "this is not a text file in UTF-8, UTF-16, GB18030 or Windows-1252; name its encoding with --encoding"
+        )
     return best.encoding
 
 
@@ -73,7 +75,10 @@ def _json(head: list[str], lines: Iterable[str], named: Columns) -> Iterator[Rec
                     raise ValueError(f"the JSON array is broken: {error}") from None
                 yield Record(place, {}, f"the JSON is broken: {getattr(error, 'msg', error)}")
                 break
-            number, done = number + block.count("\n", done, end + 1) * (not is_lines), end + (block[end : end + 1] == "\n")
+            number, done = (
+                number + block.count("\n", done, end + 1) * (not is_lines),
+                end + (block[end : end + 1] == "\n"),
+            )
             items = _items(value, named)
             for index, item in enumerate([value] if items is None else items, 1):
                 yield _object(place if items is None else f"item {index}", item, named, checked)
@@ -93,7 +98,13 @@ def _documents(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
     block: list[str] = []
     first, size = 1, 0
     for number, line in enumerate(lines, 1):
-        if block and line.startswith("{") and block[0].lstrip().startswith("{") and block[-1].strip() != "}," and "[" not in block[-1][-3:]:
+        if (
+            block
+            and line.startswith("{")
+            and block[0].lstrip().startswith("{")
+            and block[-1].strip() != "},"
+            and "[" not in block[-1][-3:]
+        ):
             yield first, "".join(block)
             block, size = [], 0
         if line.strip() or block:
@@ -159,19 +170,27 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, Sequence
             again.extendleft(reversed(taken[1:]))
             reader = csv.reader(feed(), delimiter=separator, skipinitialspace=True, strict=True)
             if taken[0].count('"') % 2 or len(taken[0]) > csv.field_size_limit():
-                yield number, [], "a quote is never closed" if taken[0].count('"') % 2 else f"the row can't be read: {error}"
+                yield (
+                    number,
+                    [],
+                    "a quote is never closed" if taken[0].count('"') % 2 else f"the row can't be read: {error}",
+                )
             else:
                 yield number, next(csv.reader(taken[:1], delimiter=separator, skipinitialspace=True)), ""
 
 
-def _table(rows: Iterator[tuple[int, Sequence[Any], str]], named: Columns, sheet: str, separator: str) -> Iterator[Record]:
+def _table(
+    rows: Iterator[tuple[int, Sequence[Any], str]], named: Columns, sheet: str, separator: str
+) -> Iterator[Record]:
     filled = (row for row in rows if row[2] or any(_is_filled(cell) for cell in row[1]))
     head = list(islice(filled, MAX_TITLE_ROWS))
     headers = [tuple("" if cell is None else str(cell) for cell in cells) for _, cells, _ in head]
     if not headers:
         raise ValueError("there are no rows")
     found = [find_columns(header, named) for header in headers]
-    at = max(range(len(head)), key=lambda i: ("text" in found[i], len(found[i]), sum(map(bool, headers[i])) * (not found[i])))
+    at = max(
+        range(len(head)), key=lambda i: ("text" in found[i], len(found[i]), sum(map(bool, headers[i])) * (not found[i]))
+    )
     places, width = require_columns(headers[at], named), len(headers[at])
     for number, cells, fault in chain(head[at + 1 :], filled):
         if tuple(cells) == headers[at]:  # a header again, where files were joined
@@ -180,7 +199,9 @@ def _table(rows: Iterator[tuple[int, Sequence[Any], str]], named: Columns, sheet
             cells = [separator.join(cells)]
         elif separator and any(map(_is_filled, cells[width:])):
             fault = f"the row has {len(cells)} cells and the header {width}; put quotes around a cell that holds {separator!r}"
-        yield Record(f"{sheet}row {number}", {role: cells[i] for role, i in places.items() if i < len(cells)}, fault, separator)
+        yield Record(
+            f"{sheet}row {number}", {role: cells[i] for role, i in places.items() if i < len(cells)}, fault, separator
+        )
 
 
 def _is_filled(cell: Any) -> bool:

@@ -69,7 +69,9 @@ def to_row(record: Record, labels: bool) -> Row:
         faults.append(f"the equation {equation} gives {literal(equation.value)}, and the answer is {literal(answer)}")
     if answer is None and equation is None and not faults:
         faults.append("the row has neither an answer nor an equation")
-    return Row(record.place, text, equation, equation.value if equation and answer is None else answer, tuple(faults), name)
+    return Row(
+        record.place, text, equation, equation.value if equation and answer is None else answer, tuple(faults), name
+    )
 
 
 def _single(cell: Any) -> Any:
@@ -81,9 +83,13 @@ def _single(cell: Any) -> Any:
 def _text(record: Record, cells: dict[str, Any]) -> str:
     text, body = cells.get("text"), cells.get("body")
     if record.fault or not isinstance(text, str):
-        raise ValueError(record.fault or ("the text is empty" if text is None else f"the text is not text: {str(text)[:30]}"))
+        raise ValueError(
+            record.fault or ("the text is empty" if text is None else f"the text is not text: {str(text)[:30]}")
+        )
     if "\ufffd" in text:
-        raise ValueError("the text has bytes that the file's encoding doesn't allow; name the right one with --encoding")
+        raise ValueError(
+            "the text has bytes that the file's encoding doesn't allow; name the right one with --encoding"
+        )
     if isinstance(body, str) and not text.startswith(body):
         text = f"{body}{',' if body[-1].isalnum() else ''} {text}"
     return _fill(text, cells)
@@ -112,7 +118,11 @@ def _equation(cells: dict[str, Any], text: str) -> Tree | None:
     try:
         return parse_equation(written)
     except ValueError:
-        if written.count("=") > 1 and re.search(r"[\n;；,，、 ]", written) and (steps := join_steps(written, text, None)):
+        if (
+            written.count("=") > 1
+            and re.search(r"[\n;；,，、 ]", written)
+            and (steps := join_steps(written, text, None))
+        ):
             return steps
         raise
 
@@ -137,7 +147,9 @@ def _answer(cell: Any, separator: str, equation: Tree | None) -> Fraction:
             if not _THOUSANDS.fullmatch(cell) or (equation and agree(equation.value, read_answer(as_decimal).value)):
                 cell = as_decimal
             elif separator == ";" and equation is None:
-                raise ValueError(f"the answer {cell} may be {as_decimal} or {cell.replace(',', '')}; write it as one of those")
+                raise ValueError(
+                    f"the answer {cell} may be {as_decimal} or {cell.replace(',', '')}; write it as one of those"
+                )
     try:
         written = read_answer(cell)
     except ValueError as error:
@@ -147,5 +159,9 @@ def _answer(cell: Any, separator: str, equation: Tree | None) -> Fraction:
 
 
 def _refuse_date(cell: Any, name: str) -> None:
-    if isinstance(cell, datetime.date | datetime.time | datetime.timedelta) or (isinstance(cell, str) and _DATE.fullmatch(cell)):
-        raise ValueError(f"{name} is a date or time ({cell}): Excel turns 1/2 into one; format the column as text and type it again")
+    if isinstance(cell, datetime.date | datetime.time | datetime.timedelta) or (
+        isinstance(cell, str) and _DATE.fullmatch(cell)
+    ):
+        raise ValueError(
+            f"{name} is a date or time ({cell}): Excel turns 1/2 into one; format the column as text and type it again"
+        )

@@ -66,7 +66,9 @@ def _overlap(a: set[str], b: set[str]) -> float:
 
 def _signatures(wordings: Sequence[str]) -> np.ndarray:
     """[text, band]"""
-    factors, offsets = np.random.default_rng(0).integers(1 << 62, size=(2, _BANDS * _BAND_ROWS), dtype=np.uint64) * np.uint64(4) + np.uint64(1)
+    factors, offsets = np.random.default_rng(0).integers(
+        1 << 62, size=(2, _BANDS * _BAND_ROWS), dtype=np.uint64
+    ) * np.uint64(4) + np.uint64(1)
     signatures = np.empty((len(wordings), _BANDS), np.uint64)
     for row, words in zip(signatures, wordings, strict=True):
         hashes = np.array([zlib.crc32(shingle.encode(errors="replace")) for shingle in _shingles(words)], np.uint64)

@@ -9,7 +9,9 @@ from ..text.quantities import FOLD, find_quantities
 from ..tree import Tree, operation, walk
 
 _MARKED = re.compile(r"<<([^<>]*)>>")
-_PLAIN = re.compile(r"(?<![\d.(\[])[(\[]*+\.?\d(?:[\d.%()\[\]+\-*/×÷^ ]|,(?=\d{3})|x(?= ?[\d(]))*+(?:= ?\$?[\d(][\d.%/]*+(?:,\d{3})*+(?<![./]))?")
+_PLAIN = re.compile(
+    r"(?<![\d.(\[])[(\[]*+\.?\d(?:[\d.%()\[\]+\-*/×÷^ ]|,(?=\d{3})|x(?= ?[\d(]))*+(?:= ?\$?[\d(][\d.%/]*+(?:,\d{3})*+(?<![./]))?"
+)
 
 
 def join_steps(worked: str, problem: str, answer: Fraction | None) -> Tree | None:

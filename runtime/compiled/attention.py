@@ -38,7 +38,9 @@ def _tile(_: Any, a: Any, a_place: Any, b: Any, b_place: Any, count: Any, out: A
         left, right, target = locator(0), locator(2), locator(5)
         sums = {(i, j): cgutils.alloca_once_value(builder, VECTOR(None)) for i in range(TILE) for j in range(TILE)}
         with cgutils.for_range(builder, values[4]) as k:
-            xs, ys = ([builder.load(at(I64(i), k.index), align=4, typ=VECTOR) for i in range(TILE)] for at in (left, right))
+            xs, ys = (
+                [builder.load(at(I64(i), k.index), align=4, typ=VECTOR) for i in range(TILE)] for at in (left, right)
+            )
             for (i, j), cell in sums.items():
                 builder.store(emit_fma(builder, xs[i], ys[j], builder.load(cell)), cell)
         for (i, j), cell in sums.items():

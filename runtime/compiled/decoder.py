@@ -105,7 +105,9 @@ def _pack_by_head(stored: Stored, name: str, factor: float) -> Bytes:
 
 
 def _pack_gate(stored: Stored, name: str) -> Gate:
-    weights, scales = (np.concatenate([stored[f"{name}.{h}.weight{end}"] for h in ("value", "gate")]) for end in ("", ".scale"))
+    weights, scales = (
+        np.concatenate([stored[f"{name}.{h}.weight{end}"] for h in ("value", "gate")]) for end in ("", ".scale")
+    )
     return Gate(pack(weights, scales, KERNEL), copy(stored[name + ".bias"]))
 
 
@@ -196,7 +198,9 @@ def weigh(symbols: Floats, memory: Memory, space: Space, node: int, problem: int
     count = len(symbols) + memory.quantity_starts[problem + 1] - first
     factor = np.float32(1) / np.sqrt(np.float32(symbols.shape[1]))
     for candidate in range(count):
-        table, row = (symbols, candidate) if candidate < len(symbols) else (memory.pointers, first + candidate - len(symbols))
+        table, row = (
+            (symbols, candidate) if candidate < len(symbols) else (memory.pointers, first + candidate - len(symbols))
+        )
         choices[out, candidate] = total(_dot(space.pool, node, table, row)) * factor
     for candidate in range(count, count + -count % LANES):
         choices[out, candidate] = NEVER

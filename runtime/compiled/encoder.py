@@ -66,8 +66,12 @@ def pack_encoder(stored: dict[str, NDArray[Any]], size: Architecture) -> Encoder
         for name, panels in packed.items():
             weights, scales = (stored[f"encoder.layers.{layer}.{name}.weight{end}"] for end in ("", ".scale"))
             if name == "qkv":
-                weights = np.pad(weights.reshape(3, size.width, -1), ((0, 0), (0, 1), (0, 0)))[:, order].reshape(-1, size.width)
-                scales = np.pad(scales.reshape(3, -1) * [[LOG2_E * head**-0.5], [1], [1]], ((0, 0), (0, 1)))[:, order].ravel()
+                weights = np.pad(weights.reshape(3, size.width, -1), ((0, 0), (0, 1), (0, 0)))[:, order].reshape(
+                    -1, size.width
+                )
+                scales = np.pad(scales.reshape(3, -1) * [[LOG2_E * head**-0.5], [1], [1]], ((0, 0), (0, 1)))[
+                    :, order
+                ].ravel()
             elif name == "out":
                 weights = np.pad(weights, ((0, 0), (0, 1)))[:, order]
             panels.append(pack(weights, scales, KERNEL))
@@ -78,7 +82,9 @@ def pack_encoder(stored: dict[str, NDArray[Any]], size: Architecture) -> Encoder
     return EncoderWeights(
         copy(embeddings),
         aligned((len(embeddings), 3 * heads * head)),
-        copy(np.pad(stored["encoder.position_bias"][buckets()] * np.float32(LOG2_E), ((0, 0), (0, heads - size.heads)))),
+        copy(
+            np.pad(stored["encoder.position_bias"][buckets()] * np.float32(LOG2_E), ((0, 0), (0, heads - size.heads)))
+        ),
         copy(np.stack([stored[f"encoder.{name}.weight"] for name in [*norms, "norm"]])),
         *(copy(np.stack(panels)) for panels in packed.values()),
         head,
@@ -117,7 +123,9 @@ def encode(weights: EncoderWeights, space: EncoderSpace, tokens: Integers, start
             quantize_normalized(x, count, weights.norms, 2 * layer, rows)
             multiply(rows, count, weights.qkv[layer], space.qkv, NO_FLOOR)
         for p in range(problems):  # in order, since each overruns into the next one's rows
-            attend(space.qkv, starts[p], starts[p + 1] - starts[p], weights.head, weights.bias, space.scores, space.mixed)
+            attend(
+                space.qkv, starts[p], starts[p + 1] - starts[p], weights.head, weights.bias, space.scores, space.mixed
+            )
         quantize(space.mixed, count, space.mixed.shape[1], rows)
         multiply_add(rows, count, weights.out[layer], x)
         quantize_normalized(x, count, weights.norms, 2 * layer + 1, rows)

@@ -42,7 +42,9 @@ class CompiledEngine:
     def search(self, problems: Sequence[Encoded], beam: int, shortcut: bool) -> list[Candidates]:
         if len(problems) == 1:
             return self._search(problems, beam, shortcut)
-        packs = (self._pool.map if self._pool else map)(lambda pack: self._search(pack, beam, shortcut), _packs(problems))
+        packs = (self._pool.map if self._pool else map)(
+            lambda pack: self._search(pack, beam, shortcut), _packs(problems)
+        )
         return [found for pack in packs for found in pack]
 
     def trace(self, problem: Encoded) -> Trace:

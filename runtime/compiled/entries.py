@@ -51,7 +51,13 @@ def prepare(encoder: EncoderWeights, work: Work, problems: int) -> None:
 
 
 def solve(
-    encoder: EncoderWeights, decoder: DecoderWeights, draft: DraftWeights | None, work: Work, problems: int, width: int, shortcut: bool
+    encoder: EncoderWeights,
+    decoder: DecoderWeights,
+    draft: DraftWeights | None,
+    work: Work,
+    problems: int,
+    width: int,
+    shortcut: bool,
 ) -> None:
     pack, memory, space, beam, one = work.pack, work.memory, work.space, work.beam, np.int64(1)
     encode(encoder, work.encoder, pack.tokens, memory.starts, problems)
@@ -109,8 +115,13 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         here = Path(__file__).parent
-        sources = [*sorted(here.glob("*.py")), *(here.parent / f"{name}.py" for name in ("architecture", "grammar", "quantization"))]
-        return super()._index_key(signature, codegen), hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
+        sources = [
+            *sorted(here.glob("*.py")),
+            *(here.parent / f"{name}.py" for name in ("architecture", "grammar", "quantization")),
+        ]
+        return super()._index_key(signature, codegen), hashlib.sha256(
+            b"".join(map(Path.read_bytes, sources))
+        ).hexdigest()
 
 
 class _Notice(event.Listener):  # type: ignore[misc]

@@ -78,7 +78,9 @@ def _portable(builder: ir.IRBuilder, sums: ir.Value, activations: ir.Value, weig
         return builder.add(*(builder.shuffle_vector(vector, vector, mask) for mask in masks))
 
     wide = ir.VectorType(I32, weights.type.count)
-    return builder.add(sums, add_pairs(add_pairs(builder.mul(builder.sext(activations, wide), builder.sext(weights, wide)))))
+    return builder.add(
+        sums, add_pairs(add_pairs(builder.mul(builder.sext(activations, wide), builder.sext(weights, wide))))
+    )
 
 
 KERNELS = (
@@ -107,7 +109,10 @@ def pack(weights: NDArray[np.int8], scales: NDArray[np.float32], kernel: Kernel)
     panels = len(weights) // PANEL
     starts = (-kernel.zero * weights.sum(1, dtype=np.int32)).astype(np.int32)
     body = weights.reshape(panels, PANEL, -1, 4).transpose(0, 2, 1, 3)
-    parts = [np.ascontiguousarray(part).view(np.int8).reshape(panels, -1) for part in (scales.astype(np.float32), starts, body)]
+    parts = [
+        np.ascontiguousarray(part).view(np.int8).reshape(panels, -1)
+        for part in (scales.astype(np.float32), starts, body)
+    ]
     return np.concatenate(parts, axis=1, out=aligned((panels, HEADER + weights.shape[1] * PANEL), np.int8))
 
 
@@ -164,7 +169,9 @@ def _emit_tile(builder: ir.IRBuilder, kernel: Kernel, operands: Operands, first:
                 row_scale = splat(builder, load(F32, operands.scales, builder.mul(index, I64(4))), kernel.lanes)
                 for total, column in zip(row_sums, columns, strict=True):
                     target = pointer(floats, operands.out, builder.mul(index, operands.out_stride), column)
-                    value = builder.fmul(builder.sitofp(builder.load(total), floats), load(floats, operands.packed, column))
+                    value = builder.fmul(
+                        builder.sitofp(builder.load(total), floats), load(floats, operands.packed, column)
+                    )
                     value = builder.fmul(value, row_scale)
                     if accumulates:
                         value = builder.fadd(value, builder.load(target, align=4, typ=floats))

@@ -51,7 +51,9 @@ for _operator, _emit in {
     operator.mul: ir.IRBuilder.fmul,
     operator.truediv: ir.IRBuilder.fdiv,
 }.items():
-    type_callable(_operator)(lambda _: lambda a, b: lanes if a == lanes and (b == lanes or b in types.real_domain) else None)
+    type_callable(_operator)(
+        lambda _: lambda a, b: lanes if a == lanes and (b == lanes or b in types.real_domain) else None
+    )
     for _other in (Lanes, types.Float):
         lower_builtin(_operator, Lanes, _other)(_lanewise(_emit))
 
@@ -68,9 +70,13 @@ def emit_fma(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, c: ir.Value) -> ir
     return call(builder, "llvm.fmuladd.v16f32", VECTOR, a, b, c)
 
 
-def _fold(builder: ir.IRBuilder, vector: ir.Value, combine: Callable[..., ir.Value], steps: tuple[int, ...]) -> ir.Value:
+def _fold(
+    builder: ir.IRBuilder, vector: ir.Value, combine: Callable[..., ir.Value], steps: tuple[int, ...]
+) -> ir.Value:
     for step in steps:
-        vector = combine(builder, vector, builder.shuffle_vector(vector, vector, _INTEGERS([i ^ step for i in range(LANES)])))
+        vector = combine(
+            builder, vector, builder.shuffle_vector(vector, vector, _INTEGERS([i ^ step for i in range(LANES)]))
+        )
     return vector
 
 
@@ -136,7 +142,9 @@ def exp2(_: Any, a: Any) -> Any:
 
 @intrinsic
 def total(_: Any, a: Any) -> Any:
-    return types.float32(a), _lanewise(lambda b, x: b.extract_element(_fold(b, x, ir.IRBuilder.fadd, (8, 4, 2, 1)), I32(0)))
+    return types.float32(a), _lanewise(
+        lambda b, x: b.extract_element(_fold(b, x, ir.IRBuilder.fadd, (8, 4, 2, 1)), I32(0))
+    )
 
 
 @intrinsic

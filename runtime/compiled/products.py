@@ -45,13 +45,17 @@ class Quantized(NamedTuple):
 
 def product_intrinsic(kernel: Kernel) -> Any:
     @intrinsic
-    def product(_: Any, activations: Any, scales: Any, rows: Any, packed: Any, out: Any, accumulate: Any, floor: Any) -> Any:
+    def product(
+        _: Any, activations: Any, scales: Any, rows: Any, packed: Any, out: Any, accumulate: Any, floor: Any
+    ) -> Any:
         def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
             a, s, w, o = (context.make_array(signature.args[i])(context, builder, values[i]) for i in (0, 1, 3, 4))
             start = [builder.bitcast(array.data, I8.as_pointer()) for array in (a, s, w, o)]
             a_stride, o_stride = (builder.extract_value(array.strides, 0) for array in (a, o))
             panels, size = cgutils.unpack_tuple(builder, w.shape)
-            operands = Operands(start[0], a_stride, start[1], values[2], start[2], panels, size, start[3], o_stride, *values[5:])
+            operands = Operands(
+                start[0], a_stride, start[1], values[2], start[2], panels, size, start[3], o_stride, *values[5:]
+            )
             emit_product(builder, kernel, operands)
 
         return types.none(activations, scales, types.intp, packed, out, types.boolean, types.float32), emit
@@ -122,7 +126,12 @@ def quantize_normalized(source: Floats, count: int, norms: Floats, norm: int, ro
     for row in range(count):
         factor = np.float32(1) / rows.scales[row]
         for column in range(0, source.shape[1], LANES):
-            store(rows.bytes, row, column, fma(load(source, row, column) * load(norms, norm, column), factor, _ROUND_TO_BYTE))
+            store(
+                rows.bytes,
+                row,
+                column,
+                fma(load(source, row, column) * load(norms, norm, column), factor, _ROUND_TO_BYTE),
+            )
         rows.scales[row] *= inverse_norm(source, row)
 
 

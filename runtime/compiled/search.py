@@ -11,7 +11,12 @@ from .products import Integers, inner
 
 _COUNTERS = ("problem", "length", "needed", "depth", "top", "carried", "node", "choice")
 HYPOTHESIS = np.dtype(
-    [*((name, np.int64) for name in _COUNTERS), ("score", np.float32), ("waiting", np.bool_), ("tree", np.uint8, MAX_NODES)],
+    [
+        *((name, np.int64) for name in _COUNTERS),
+        ("score", np.float32),
+        ("waiting", np.bool_),
+        ("tree", np.uint8, MAX_NODES),
+    ],
     align=True,
 )
 # A stack is a linked list of frames that never change. LEAF is added to an operator once its left operand is whole.
@@ -101,7 +106,11 @@ def _advance(weights: DecoderWeights, memory: Memory, space: Space, beam: Beam, 
             own.tree[own.length] = own.choice
             own.length += 1
             if own.choice < LEAF:
-                own.needed, own.depth, own.top = own.needed + 1, own.depth + 1, push(beam, own.top, own.choice, own.node)
+                own.needed, own.depth, own.top = (
+                    own.needed + 1,
+                    own.depth + 1,
+                    push(beam, own.top, own.choice, own.node),
+                )
                 lefts = add_job(beam.lefts, lefts, own.node, own.node, own.choice, seat)
             else:
                 own.needed -= 1

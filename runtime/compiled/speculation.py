@@ -54,7 +54,9 @@ def proposal_space() -> Proposals:
 
 
 @inner
-def propose(draft: DraftWeights, memory: Memory, space: Space, jobs: Integers, out: Proposals, problem: int, root: int) -> int:
+def propose(
+    draft: DraftWeights, memory: Memory, space: Space, jobs: Integers, out: Proposals, problem: int, root: int
+) -> int:
     """The draft's likeliest tree, then that tree with its closest calls reversed. Returns how many."""
     nodes = _draft_states(draft, memory, space, jobs, problem, root)
     for slot in range(DRAFT_SLOTS):
@@ -82,7 +84,9 @@ def propose(draft: DraftWeights, memory: Memory, space: Space, jobs: Integers, o
 
 
 @inner
-def verify(weights: DecoderWeights, memory: Memory, space: Space, beam: Beam, drafted: Proposals, count: int, seat: int) -> None:
+def verify(
+    weights: DecoderWeights, memory: Memory, space: Space, beam: Beam, drafted: Proposals, count: int, seat: int
+) -> None:
     """Move a seat from its root goal to the end of the longest proposed prefix that it would have chosen itself."""
     own = beam.seats[seat]
     _sweep_up(weights, memory, space, beam.jobs, drafted, count, own.problem)
@@ -98,7 +102,11 @@ def verify(weights: DecoderWeights, memory: Memory, space: Space, beam: Beam, dr
                 if _best(space.choices, zero, zero, candidates, zero + ABSENT) != choice:
                     break
                 own.tree[length] = choice  # accepted prefixes all agree
-                length, needed, score = length + 1, needed + (1 if choice < LEAF else -1), score + space.choices[0, choice]
+                length, needed, score = (
+                    length + 1,
+                    needed + (1 if choice < LEAF else -1),
+                    score + space.choices[0, choice],
+                )
         if length > own.length:
             own.length, own.needed, own.score, kept, stop = length, needed, score, base, slot
         if not needed:
@@ -141,7 +149,9 @@ def _draft_states(draft: DraftWeights, memory: Memory, space: Space, jobs: Integ
 
 
 @inner
-def _sweep_up(weights: DecoderWeights, memory: Memory, space: Space, jobs: Integers, drafted: Proposals, count: int, problem: int) -> None:
+def _sweep_up(
+    weights: DecoderWeights, memory: Memory, space: Space, jobs: Integers, drafted: Proposals, count: int, problem: int
+) -> None:
     for level in range(DRAFT_LEVELS - 1, 0, -1):
         merges = np.int64(0)
         for base in range(0, count * DRAFT_SLOTS, DRAFT_SLOTS):
@@ -150,13 +160,22 @@ def _sweep_up(weights: DecoderWeights, memory: Memory, space: Space, jobs: Integ
                 if choice >= LEAF:
                     drafted.subtrees[base + slot] = leaf_row(memory, problem, choice, len(weights.constants))
                 elif choice != ABSENT:
-                    merges = add_job(jobs, merges, drafted.subtrees[left], drafted.subtrees[left + 1], choice, base + slot)
+                    merges = add_job(
+                        jobs, merges, drafted.subtrees[left], drafted.subtrees[left + 1], choice, base + slot
+                    )
         _note(drafted.subtrees, jobs, merges, combine(weights.subtree, space, jobs, merges))
 
 
 @inner
 def _sweep_down(
-    weights: DecoderWeights, memory: Memory, space: Space, jobs: Integers, drafted: Proposals, count: int, problem: int, root: int
+    weights: DecoderWeights,
+    memory: Memory,
+    space: Space,
+    jobs: Integers,
+    drafted: Proposals,
+    count: int,
+    problem: int,
+    root: int,
 ) -> None:
     for level in range(DRAFT_LEVELS):
         for side in range(3):  # left goals, right goals, then the states of both
@@ -173,7 +192,9 @@ def _sweep_down(
             if side == 2:
                 _note(drafted.nodes, jobs, listed, pursue(weights.reader, memory, space, jobs, listed))
             else:
-                _note(drafted.goals, jobs, listed, combine(weights.right if side else weights.left, space, jobs, listed))
+                _note(
+                    drafted.goals, jobs, listed, combine(weights.right if side else weights.left, space, jobs, listed)
+                )
 
 
 @inner

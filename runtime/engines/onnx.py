@@ -30,7 +30,10 @@ def import_onnxruntime(extra: str) -> ModuleType:
 
 def cpu_session(graph: Path, threads: int) -> Any:
     onnxruntime = import_onnxruntime("onnx")
-    options, disabled = onnxruntime.SessionOptions(), {"QDQPropagationTransformer"}  # it adds rounding and saves no time
+    options, disabled = (
+        onnxruntime.SessionOptions(),
+        {"QDQPropagationTransformer"},
+    )  # it adds rounding and saves no time
     options.intra_op_num_threads, options.log_severity_level = threads, 3
     options.add_session_config_entry("session.force_spinning_stop", "1")  # an idle session leaves the cores to the next
     if not has_vnni():

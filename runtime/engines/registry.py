@@ -20,7 +20,12 @@ _PLAIN = ("numba",)
 
 
 def open_engine(
-    name: str, bundle: Bundle, threads: int = 1, speculate: bool | None = None, precision: str | None = None, cuda_graphs: bool = True
+    name: str,
+    bundle: Bundle,
+    threads: int = 1,
+    speculate: bool | None = None,
+    precision: str | None = None,
+    cuda_graphs: bool = True,
 ) -> Engine:
     if name not in ENGINES:
         raise ValueError(f"unknown engine {name!r}; the engines are {', '.join(ENGINES)}")

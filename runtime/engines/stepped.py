@@ -91,7 +91,9 @@ def greedy_then_beam(
     return results
 
 
-def in_batches(problems: Sequence[Encoded], size: int, search: Callable[[list[Encoded]], list[Candidates]]) -> list[Candidates]:
+def in_batches(
+    problems: Sequence[Encoded], size: int, search: Callable[[list[Encoded]], list[Candidates]]
+) -> list[Candidates]:
     """Search problems of like length together, and return the results in the problems' order."""
     order = sorted(range(len(problems)), key=lambda index: len(problems[index].tokens))
     results: list[Candidates] = [[] for _ in problems]

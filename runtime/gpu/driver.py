@@ -15,9 +15,15 @@ def gpu_name() -> str:
     try:
         driver = ctypes.CDLL(library)
     except OSError:
-        raise EngineError(f"no NVIDIA GPU driver ({library}) was found; install one from nvidia.com/drivers, {advice}") from None
+        raise EngineError(
+            f"no NVIDIA GPU driver ({library}) was found; install one from nvidia.com/drivers, {advice}"
+        ) from None
     device, name = ctypes.c_int(), ctypes.create_string_buffer(256)
-    status = driver.cuInit(0) or driver.cuDeviceGet(ctypes.byref(device), 0) or driver.cuDeviceGetName(name, len(name), device)
+    status = (
+        driver.cuInit(0)
+        or driver.cuDeviceGet(ctypes.byref(device), 0)
+        or driver.cuDeviceGetName(name, len(name), device)
+    )
     if status:
         cause = "sees no GPU" if status == _NO_DEVICE else f"failed with CUDA error {status}"
         raise EngineError(f"the NVIDIA driver {cause}; check nvidia-smi and CUDA_VISIBLE_DEVICES, {advice}")

@@ -38,7 +38,9 @@ class _Program:
         on_gpu, backend = engine.stream is not None, engine.backend
         arrays = {name: torch.from_numpy(np.zeros(*kind)) for name, kind in tensors(engine.spec, bucket).items()}
         self.held = held = {name: array.to(engine.device, copy=True) for name, array in arrays.items()}
-        self.host = {name: arrays[name].pin_memory() if on_gpu else arrays[name] for name in (*GRAPHS["encoder"][0], *_RESULTS)}
+        self.host = {
+            name: arrays[name].pin_memory() if on_gpu else arrays[name] for name in (*GRAPHS["encoder"][0], *_RESULTS)
+        }
         self.host["tokens"].fill_(PAD + 1)  # something to read while warming up
         swapped = held | {a: held[b] for name in STATE for a, b in [(name, f"next_{name}"), (f"next_{name}", name)]}
 
@@ -68,8 +70,16 @@ class _Program:
 class DeviceEngine:
     """With no stream it runs on the CPU, which is how its logic is tested where there is no GPU."""
 
-    def __init__(self, spec: Spec, backend: Backend, stream: Any, speculate: bool, precision: str, cuda_graphs: bool) -> None:
-        self.spec, self.backend, self.stream, self.speculate, self.precision = spec, backend, stream, speculate, precision
+    def __init__(
+        self, spec: Spec, backend: Backend, stream: Any, speculate: bool, precision: str, cuda_graphs: bool
+    ) -> None:
+        self.spec, self.backend, self.stream, self.speculate, self.precision = (
+            spec,
+            backend,
+            stream,
+            speculate,
+            precision,
+        )
         self.device = stream.device if stream else torch.device("cpu")
         self.device_seconds = 0.0  # in all so far, by CUDA events
         self._captures = cuda_graphs and stream is not None and not backend.captures_itself
@@ -79,7 +89,9 @@ class DeviceEngine:
 
     def search(self, problems: Sequence[Encoded], beam: int, shortcut: bool) -> list[Candidates]:
         def search_batch(batch: list[Encoded]) -> list[Candidates]:
-            return greedy_then_beam(len(batch), lambda rows, width: self._decode([batch[r] for r in rows], width), beam, shortcut)
+            return greedy_then_beam(
+                len(batch), lambda rows, width: self._decode([batch[r] for r in rows], width), beam, shortcut
+            )
 
         with self._lock, self._on_stream(), torch.inference_mode():
             return in_batches(problems, BATCHES[-1], search_batch)

@@ -14,7 +14,9 @@ from .plans import PACKAGES, NoPlanError, fresh_plans, planned_precision
 _CUDA = "CUDAExecutionProvider"
 
 
-def open_gpu_engine(name: str, bundle: Bundle, speculate: bool, precisions: tuple[str, ...], cuda_graphs: bool) -> Engine:
+def open_gpu_engine(
+    name: str, bundle: Bundle, speculate: bool, precisions: tuple[str, ...], cuda_graphs: bool
+) -> Engine:
     precision, plans = precisions[0], {}
     if name in PACKAGES:
         try:
@@ -30,7 +32,9 @@ def open_gpu_engine(name: str, bundle: Bundle, speculate: bool, precisions: tupl
     gpu_name()
     torch = require("torch", {"onnx-cuda": "cuda", "torch-cuda": "torch"}.get(name, name))
     if not torch.cuda.is_available():
-        raise EngineError(f"torch {torch.__version__} can't use the GPU; install a CUDA build that fits the driver, from pytorch.org")
+        raise EngineError(
+            f"torch {torch.__version__} can't use the GPU; install a CUDA build that fits the driver, from pytorch.org"
+        )
 
     from ..nn.loading import load_draft, load_student
     from .backends import OnnxBackend, TensorRtBackend, TorchBackend
@@ -40,7 +44,9 @@ def open_gpu_engine(name: str, bundle: Bundle, speculate: bool, precisions: tupl
     backend: Backend
     if onnxruntime:
         graphs = (graph for graph in GRAPHS if speculate or graph not in SPECULATIVE)
-        backend = OnnxBackend(onnxruntime, {g: _cuda_session(onnxruntime, bundle, g, precision, stream, cuda_graphs) for g in graphs})
+        backend = OnnxBackend(
+            onnxruntime, {g: _cuda_session(onnxruntime, bundle, g, precision, stream, cuda_graphs) for g in graphs}
+        )
     elif name in PACKAGES:
         backend = TensorRtBackend(require(PACKAGES[name], name), plans, stream)
     else:
@@ -49,11 +55,23 @@ def open_gpu_engine(name: str, bundle: Bundle, speculate: bool, precisions: tupl
     return DeviceEngine(bundle.spec, backend, stream, speculate, precision, cuda_graphs)
 
 
-def _cuda_session(onnxruntime: ModuleType, bundle: Bundle, graph: str, precision: str, stream: Any, cuda_graphs: bool) -> Any:
+def _cuda_session(
+    onnxruntime: ModuleType, bundle: Bundle, graph: str, precision: str, stream: Any, cuda_graphs: bool
+) -> Any:
     if _CUDA not in onnxruntime.get_available_providers():
-        raise EngineError("this onnxruntime is the CPU build. Run: pip uninstall -y onnxruntime && pip install '.[cuda]'")
-    settings = {"user_compute_stream": str(stream.cuda_stream), "enable_cuda_graph": str(int(cuda_graphs)), "use_tf32": "0"}
-    session = onnxruntime.InferenceSession(graph_path(bundle, graph, precision), providers=[(_CUDA, settings)], enable_fallback=0)
+        raise EngineError(
+            "this onnxruntime is the CPU build. Run: pip uninstall -y onnxruntime && pip install '.[cuda]'"
+        )
+    settings = {
+        "user_compute_stream": str(stream.cuda_stream),
+        "enable_cuda_graph": str(int(cuda_graphs)),
+        "use_tf32": "0",
+    }
+    session = onnxruntime.InferenceSession(
+        graph_path(bundle, graph, precision), providers=[(_CUDA, settings)], enable_fallback=0
+    )
     if session.get_providers()[0] != _CUDA:  # it falls back to the CPU even when told not to
-        raise EngineError("onnxruntime-gpu could not start CUDA; install the CUDA and cuDNN versions that its release notes name")
+        raise EngineError(
+            "onnxruntime-gpu could not start CUDA; install the CUDA and cuDNN versions that its release notes name"
+        )
     return session

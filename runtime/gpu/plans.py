@@ -53,9 +53,13 @@ def fresh_plans(bundle: Bundle, engine: str, precision: str, speculate: bool) ->
     for part, current in plan_key(bundle, engine).items():
         if built.get(part) != current:
             stale = f"{bundle.path}/{plan_file('encoder', precision, engine)} is stale"
-            raise NoPlanError(f"{stale}: its {part} is {built.get(part)}, and here it is {current}; {_remedy(bundle, engine, precision)}")
+            raise NoPlanError(
+                f"{stale}: its {part} is {built.get(part)}, and here it is {current}; {_remedy(bundle, engine, precision)}"
+            )
     graphs = (graph for graph in GRAPHS if speculate or graph not in SPECULATIVE)
-    return {graph: bundle.read(plan_file(graph, precision, engine), _remedy(bundle, engine, precision)) for graph in graphs}
+    return {
+        graph: bundle.read(plan_file(graph, precision, engine), _remedy(bundle, engine, precision)) for graph in graphs
+    }
 
 
 def make_logger(tensorrt: ModuleType) -> Any:
@@ -68,7 +72,7 @@ def make_logger(tensorrt: ModuleType) -> Any:
 
         def log(self, severity: Any, message: str) -> None:
             if int(severity) <= int(tensorrt.ILogger.ERROR):
-                self.errors = [*self.errors[-2:], message]
+                self.errors = [message]
 
         def reason(self) -> str:
             return " ".join("; ".join(self.errors).split()) or "it gave no reason"

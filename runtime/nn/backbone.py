@@ -66,7 +66,9 @@ class Backbone(nn.Module):
     def layers(self) -> nn.ModuleList:
         layers = getattr(getattr(self.model, "encoder", None), "layer", None)
         if layers is None:
-            raise ValueError(f"{self._name} is not laid out as BERT is, so it can't be split: use all its layers or none")
+            raise ValueError(
+                f"{self._name} is not laid out as BERT is, so it can't be split: use all its layers or none"
+            )
         return layers
 
     def embeddings(self) -> Tensor:
@@ -77,7 +79,9 @@ class Backbone(nn.Module):
         ids = nn.functional.pad(self.own_ids[tokens], (1, 0), value=self._start)
         embedded = self.model.get_input_embeddings()(ids)
         with self._only(layers):
-            output = self.model(inputs_embeds=embedded if extra is None else embedded + extra, attention_mask=_mask(tokens))
+            output = self.model(
+                inputs_embeds=embedded if extra is None else embedded + extra, attention_mask=_mask(tokens)
+            )
         return output.last_hidden_state
 
     def upper(self, states: Tensor, tokens: Tensor, first: int) -> Tensor:

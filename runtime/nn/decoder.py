@@ -34,7 +34,10 @@ class Gate(nn.Module):
         self.bias = nn.Parameter(torch.randn(kinds, 2 * width) * (0.5 if kinds > 1 else 0.0))
 
     def forward(self, x: Tensor, kind: Tensor | None = None) -> Tensor:
-        value_bias, gate_bias = (half[0] if kind is None else functional.embedding(kind, half) for half in self.bias.split(self.value.out_features, 1))
+        value_bias, gate_bias = (
+            half[0] if kind is None else functional.embedding(kind, half)
+            for half in self.bias.split(self.value.out_features, 1)
+        )
         return 2 * torch.tanh(self.value(x) + value_bias) * torch.sigmoid(self.gate(x) + gate_bias)
 
 

@@ -70,7 +70,9 @@ class Layer(nn.Module):
 
     def forward(self, x: Tensor, bias: Tensor) -> Tensor:
         batch, width = x.shape[0], self.heads * self.head
-        query, key, value = (part.reshape(batch, -1, self.heads, self.head) for part in self.qkv(self.attention_norm(x)).split(width, 2))
+        query, key, value = (
+            part.reshape(batch, -1, self.heads, self.head) for part in self.qkv(self.attention_norm(x)).split(width, 2)
+        )
         scores = (query.transpose(1, 2) * self.head**-0.5) @ key.permute(0, 2, 3, 1) + bias
         mixed = (scores.softmax(-1) @ value.transpose(1, 2)).transpose(1, 2).reshape(batch, -1, width)
         x = x + self.dropout(self.out(mixed))
@@ -96,14 +98,20 @@ class Encoder(nn.Module):
         offsets = (index[None] - index[:, None]).clamp(-REACH, REACH) + REACH
         bias = functional.embedding(offsets, self.position_bias[self.buckets]).permute(2, 0, 1).contiguous()[None]
         x = functional.embedding(tokens, torch.cat([self.words.weight, self.quantities()]))
-        if torch.is_autocast_enabled("cpu"):  # training on a CPU is bound by memory: halve the states, and keep them in cache
+        if torch.is_autocast_enabled(
+            "cpu"
+        ):  # training on a CPU is bound by memory: halve the states, and keep them in cache
             x, bias = x.bfloat16(), bias.bfloat16()
             rows = max(1, _CHUNK_TOKENS // tokens.shape[1])
-            return torch.cat([self._layers(*chunk, bias, padded) for chunk in zip(x.split(rows), tokens.split(rows), strict=True)])
+            return torch.cat(
+                [self._layers(*chunk, bias, padded) for chunk in zip(x.split(rows), tokens.split(rows), strict=True)]
+            )
         return self._layers(x, tokens, bias, padded)
 
     def _layers(self, x: Tensor, tokens: Tensor, bias: Tensor, padded: bool) -> Tensor:
-        if padded and (not self.training or (tokens == PAD).any()):  # training batches, sorted by length, seldom have padding
+        if padded and (
+            not self.training or (tokens == PAD).any()
+        ):  # training batches, sorted by length, seldom have padding
             bias = bias + ((tokens == PAD)[:, None, None, :] * MASKED).to(bias.dtype)
         x = self.dropout(x)
         for layer in self.layers:

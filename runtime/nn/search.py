@@ -63,7 +63,9 @@ def step(decoder: Decoder, memory: Memory, state: State, greedy: bool) -> tuple[
     operator, saved = _top(state, depth)
     turns = closes & (operator < LEAF)  # the subtree is a left operand, so the right one's goal comes next
     kind = (torch.where(opens, choice, operator) % LEAF)[..., 0]
-    carried = torch.where(opens, decoder.left(nodes, kind), torch.where(turns, decoder.right(saved, subtree, kind), subtree))
+    carried = torch.where(
+        opens, decoder.left(nodes, kind), torch.where(turns, decoder.right(saved, subtree, kind), subtree)
+    )
     depth = depth + opens.int()
     changed = (opens | turns) & (_range(MAX_DEPTH, nodes) + 1 == depth)
     return State(

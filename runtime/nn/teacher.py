@@ -33,7 +33,15 @@ class Teacher(nn.Module):
     """Rank 0 tunes the upper layers' own weights, and with no frozen layer the embeddings too."""
 
     def __init__(
-        self, backbone: Backbone, *, frozen_layers: int, rank: int, width: int, words: int, constants: int, dropout: float = 0.0
+        self,
+        backbone: Backbone,
+        *,
+        frozen_layers: int,
+        rank: int,
+        width: int,
+        words: int,
+        constants: int,
+        dropout: float = 0.0,
     ) -> None:
         super().__init__()
         if not 0 <= frozen_layers <= backbone.depth:
@@ -65,7 +73,11 @@ class Teacher(nn.Module):
             states = self.backbone.lower(tokens, self.backbone.depth, extra)
         else:
             lower = self.backbone.lower(tokens, self.frozen_layers) if lower is None else lower
-            dtype = torch.get_autocast_dtype(tokens.device.type) if torch.is_autocast_enabled(tokens.device.type) else extra.dtype
+            dtype = (
+                torch.get_autocast_dtype(tokens.device.type)
+                if torch.is_autocast_enabled(tokens.device.type)
+                else extra.dtype
+            )
             states = self.backbone.upper((lower + extra).to(dtype), tokens, self.frozen_layers)
         return self.norm(self.projector(states[:, 1:]).float())
 

@@ -33,18 +33,26 @@ class _Metrics:
     def __init__(self, batcher: Batcher) -> None:
         self.registry = registry = prometheus.CollectorRegistry()
         prometheus.ProcessCollector(registry=registry)
-        prometheus.Gauge("penjing_pending_texts", "Texts waiting or being solved", registry=registry).set_function(lambda: batcher.pending)
+        prometheus.Gauge("penjing_pending_texts", "Texts waiting or being solved", registry=registry).set_function(
+            lambda: batcher.pending
+        )
         self.solutions = prometheus.Counter("penjing_solutions", "Solutions by status", ["status"], registry=registry)
         self.checks = prometheus.Counter("penjing_checks", "Checked answers by verdict", ["verdict"], registry=registry)
-        self.rejected = prometheus.Counter("penjing_rejected_requests", "Requests by their error's status", ["code"], registry=registry)
+        self.rejected = prometheus.Counter(
+            "penjing_rejected_requests", "Requests by their error's status", ["code"], registry=registry
+        )
         buckets = [0.0005 * 2**power for power in range(14)]
-        self.seconds = prometheus.Histogram("penjing_solve_seconds", "From a request's body to its solutions", buckets=buckets, registry=registry)
+        self.seconds = prometheus.Histogram(
+            "penjing_solve_seconds", "From a request's body to its solutions", buckets=buckets, registry=registry
+        )
 
 
 def create_app(solver: Solver, queue: int = 4096, log_text: bool = False) -> FastAPI:
     app, batcher = FastAPI(title="Penjing", version="1", redoc_url=None), Batcher(solver, queue)
     metrics, page = _Metrics(batcher), (resources.files(__package__) / "page.html").read_text("utf-8")
-    script = base64.b64encode(hashlib.sha256(re.findall("(?s)<script>(.*)</script>", page)[0].encode()).digest()).decode()
+    script = base64.b64encode(
+        hashlib.sha256(re.findall("(?s)<script>(.*)</script>", page)[0].encode()).digest()
+    ).decode()
     policy = f"default-src 'none'; script-src 'sha256-{script}'; style-src 'unsafe-inline'; connect-src 'self'; img-src data:"
 
     @app.exception_handler(HTTPException)
@@ -72,7 +80,10 @@ def create_app(solver: Solver, queue: int = 4096, log_text: bool = False) -> Fas
             metrics.solutions.labels(solution.status).inc()
             if log_text:
                 log.info("%r: %s, %s", text[:2000], solution.status, solution.equation)
-        results, headers = [solution.to_dict() for solution in solutions], {"Server-Timing": f"solve;dur={1000 * seconds:.2f}"}
+        results, headers = (
+            [solution.to_dict() for solution in solutions],
+            {"Server-Timing": f"solve;dur={1000 * seconds:.2f}"},
+        )
         if isinstance(body, schemas.SolveMany):
             return _json({"solutions": results}, 200, headers)
         if body.quantities:
@@ -89,7 +100,13 @@ def create_app(solver: Solver, queue: int = 4096, log_text: bool = False) -> Fas
         except ValueError as error:
             raise HTTPException(422, str(error)) from None
         metrics.checks.labels(result.verdict).inc()
-        return _json({"verdict": result.verdict, "value": None if result.value is None else str(result.value), "reason": result.reason})
+        return _json(
+            {
+                "verdict": result.verdict,
+                "value": None if result.value is None else str(result.value),
+                "reason": result.reason,
+            }
+        )
 
     @app.get("/v2/health/live")
     async def live() -> dict[str, bool]:

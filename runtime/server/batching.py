@@ -61,4 +61,7 @@ class Batcher:
 
     def _solve(self, jobs: list[_Job]) -> list[list[Solution]]:
         plain = iter(self._solver.solve_many([text for job in jobs if job.key is None for text in job.texts]))
-        return [[next(plain) if job.key is None else self._solver.solve(text, key=job.key) for text in job.texts] for job in jobs]
+        return [
+            [next(plain) if job.key is None else self._solver.solve(text, key=job.key) for text in job.texts]
+            for job in jobs
+        ]

@@ -10,7 +10,9 @@ _DIGIT = "零〇一二两三四五六七八九"
 _PLACE = r"(?:[十百万亿]|千(?![米克瓦卡]))"
 _SINGLE = "[二两三四五六七八九十]"
 # A digit after the last place (两百五, 三十六) belongs to the numeral, unless it is 两, the weight.
-_COMPOUND = rf"(?:十(?:[一二三四五六七八九]?[万亿](?:零?[{_DIGIT}]{_PLACE}+){{0,8}})?|(?:零?[{_DIGIT}]{_PLACE}{{1,3}}){{1,12}})"
+_COMPOUND = (
+    rf"(?:十(?:[一二三四五六七八九]?[万亿](?:零?[{_DIGIT}]{_PLACE}+){{0,8}})?|(?:零?[{_DIGIT}]{_PLACE}{{1,3}}){{1,12}})"
+)
 _WHOLE = rf"(?:{_COMPOUND}(?:零?[一二三四五六七八九])?|[{_DIGIT}])"
 _POINT = rf"{_WHOLE}点[{_DIGIT}]{{1,12}}+(?![十刻]|分(?!米))"
 _ANY = rf"(?:{digits.DECIMAL}|{_POINT}|{_WHOLE})"
@@ -59,7 +61,7 @@ def _and_a_half(whole: str) -> Fraction | None:
 
 _NOT_QUANTITIES = [
     rf"第{_WHOLE}(?:[、和至到]{_RUN}(?![个{_DIGIT}]))*",
-    rf"(?:星期|礼拜|(?<![每一两\d])周)[一二三四五六](?![十百千个次天节元]|小时|分)",
+    r"(?:星期|礼拜|(?<![每一两\d])周)[一二三四五六](?![十百千个次天节元]|小时|分)",
     r"[一二三四五六七八九](?:[、，,和至到与]?[一二三四五六七八九]){0,5}(?:年级|年[一二三四五六(\d]+\)?班)",
     r"(?:十[一二]?|[一二三四五六七八九])(?:[、和至到](?:十[一二]?|[二三四五六七八九]))*月(?:[一二三]?十?[一二三四五六七八九]?[日号])?",
     r"[一二三四五六七八九](?:[、和][二三四五六七八九])*(?:等[奖品]|车间|季度|号|[中小](?:学|的|有))",
@@ -98,4 +100,9 @@ _FORMS = [
     Form(r"(?<=[加减乘除以上去比负])([二三四五六七八九十])(?=[是得等再后])", numeral),
     Form(rf"(一)(?=[加减乘除比][上去以]?[{_DIGIT}十])", numeral),
 ]
-SCANNER = Scanner(f"[{digits.FIRST}{_DIGIT}十百千万半第星礼周双张李王赵上下前后]", _FORMS)
+# These common characters seldom start a form, and the next one tells.
+_OPENINGS = (
+    f"一(?=[{_DIGIT}十百千万亿点半折成又分加减乘除比、，,和至到与年月等车季号中小班大]|.{{1,2}}半|[^一-鿿]|$)"
+    "|[百千万](?=[十百千万分位])|[上下前后]半|周[一二三四五六]|张三|李四|王五|赵六|星期|礼拜|双十"
+)
+SCANNER = Scanner(f"[{digits.FIRST}零〇二两三四五六七八九十半第]|{_OPENINGS}", _FORMS)

@@ -20,8 +20,14 @@ def decimal(text: str) -> Fraction:
     return Fraction(int(whole + tail), 10 ** len(tail))
 
 
+@lru_cache(maxsize=1024)
 def _mixed(whole: str | None, numerator: str, denominator: str) -> Fraction:
     return Fraction(int(whole or 0) * int(denominator) + int(numerator), int(denominator))
+
+
+@lru_cache(maxsize=1024)
+def _percent(text: str) -> Fraction:
+    return decimal(text) / 100
 
 
 def _vulgar(whole: str | None, sign: str) -> Fraction:
@@ -40,7 +46,7 @@ FRACTIONS = [
     Form(rf"(\d++)?\$?{_LATEX}", _mixed, "fraction"),
     Form(rf"(?:(\d++)[ 又]?)?([{VULGAR}])", _vulgar, "fraction"),
     Form(rf"(?<!\d/){_SLASH}", lambda top, bottom: _mixed(None, top, bottom), "slash"),
-    Form(rf"({DECIMAL}|(?<![\w.])\.\d+) ?(?:\\?%|percent\b|per cent\b)", lambda n: decimal(n) / 100, "percent"),
+    Form(rf"({DECIMAL}|(?<![\w.])\.\d+) ?(?:\\?%|percent\b|per cent\b)", _percent, "percent"),
     Form(rf"({DECIMAL}) ?‰", lambda n: decimal(n) / 1000, "percent"),
 ]
 DECIMALS = [Form(rf"({DECIMAL}|(?<![\w.)])\.\d+)", decimal)]

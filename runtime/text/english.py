@@ -61,7 +61,9 @@ _FORMS = [
     Form(rf"(?:({_ANY}|\ba) |\b)dozen\b", lambda count: _times(count or "one", 12)),
     *digits.DECIMALS,
     Form(rf"\b{_TENS}[- ](?:first|second(?!s)|third|[a-z]+th)\b|\b(?:first|second|other|last) half\b"),
-    Form(r"\b(?:each|every|no|any|this|that|which|the|another|other|first|second|last) one\b(?![- ](?:hundred|thousand))"),
+    Form(
+        r"\b(?:each|every|no|any|this|that|which|the|another|other|first|second|last) one\b(?![- ](?:hundred|thousand))"
+    ),
     Form(r"\bone another\b"),
     Form(rf"\b({_SMALL})-({_PART})s?\b", _fraction, "fraction"),
     Form(rf"\b({_SMALL}) ({_SAFE_PART})s\b", _fraction, "fraction"),

@@ -35,12 +35,16 @@ class Scanner:
 
     def __init__(self, first: str, forms: Sequence[Form]) -> None:
         """`first` matches wherever a form can start, so that most characters cost one test."""
-        self._forms: dict[int | None, tuple[Form, range, int | None]] = {}
+        self._forms: dict[int | None, tuple[Form, list[int], int | None]] = {}
         group = 1
         for form in forms:
             alone = re.compile(form.pattern)
             unit = group + alone.groupindex["unit"] if alone.groupindex else None
-            self._forms[group] = (form, range(group + 1, group + 1 + alone.groups), unit)
+            self._forms[group] = (
+                form,
+                [own for own in range(group + 1, group + 1 + alone.groups) if own != unit],
+                unit,
+            )
             group += 1 + alone.groups
         choices = "|".join(f"({form.pattern.replace('?P<unit>', '')})" for form in forms)
         self._pattern = re.compile(f"(?={first})(?:{choices})")
@@ -48,8 +52,7 @@ class Scanner:
     def scan(self, text: str) -> list[Mention]:
         mentions = []
         for match in self._pattern.finditer(text):
-            form, groups, unit = self._forms[match.lastindex]
-            value = form.value(*[match[group] for group in groups if group != unit]) if form.value else None
-            if value is not None:
-                mentions.append(Mention(value, match.start(), match.end(), form.notation, match[unit] if unit else ""))
+            (_, evaluate, notation), groups, unit = self._forms[match.lastindex]
+            if evaluate and (value := evaluate(*map(match.group, groups))) is not None:
+                mentions.append(Mention(value, *match.span(), notation, match[unit] if unit else ""))
         return mentions

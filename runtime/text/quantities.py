@@ -13,10 +13,11 @@ from .forms import Mention
 # One character for one, so that offsets survive. The wide comma stays, since it never marks thousands.
 FOLD = {code: chr(code - 0xFEE0).lower() for code in range(0xFF01, 0xFF5F) if chr(code) != "，"}
 FOLD |= str.maketrans(string.ascii_uppercase + "−–﹣﹪∕﹙﹚", string.ascii_lowercase + "---%/()")  # type: ignore[arg-type]
+_FOLDED = re.compile(f"[{re.escape(''.join(map(chr, FOLD)))}]+")  # faster than looking up every character
 HAN = re.compile("[一-鿿]")
-_WORD = re.compile(r"(?<![a-z\\])[a-z]{2,}")
+_WORD = re.compile(r"[a-z](?<![a-z\\].)[a-z]+")
 _INVISIBLE = "\u200b-\u200d\u2060\ufeff\xad"
-_GAP = re.compile(rf"[\s{_INVISIBLE}]+")
+_GAP = re.compile(rf"[\s{_INVISIBLE}][\s{_INVISIBLE}]*")
 # A dash is a sign only where no operand can stand before it.
 _SIGN = re.compile(
     r"(?:(?:^|[(\[=:,，、;是为到至了达和与比从在示作温])-|[^\d\s)%] +-|负|\bnegative |(?:\bis|\bwas|\bto|\bof) minus )\$?\Z"
@@ -54,7 +55,7 @@ def find_quantities(text: str) -> list[Quantity]:
 def scan(original: str) -> Scan:
     if not isinstance(original, str):
         raise TypeError(f"a problem is a str, not {type(original).__name__}")
-    text = original.translate(FOLD)
+    text = _FOLDED.sub(_fold, original)
     # Bare arithmetic reads as Chinese does, and a name or a unit in the other script doesn't change the language.
     is_chinese = not _WORD.search(text) or 2 * len(HAN.findall(text)) >= len(_WORD.findall(text))
     text, offsets = _close_gaps(text, is_chinese)
@@ -62,6 +63,10 @@ def scan(original: str) -> Scan:
     if "-" in text or "负" in text or not is_chinese:
         mentions = [_signed(text, mention) for mention in mentions]
     return Scan(text, mentions, offsets, is_chinese)
+
+
+def _fold(run: re.Match[str]) -> str:
+    return run[0].translate(FOLD)
 
 
 def _close_gaps(text: str, is_chinese: bool) -> tuple[str, Sequence[int]]:

@@ -1,5 +1,6 @@
 """Token ids: a pruned WordPiece vocabulary, then one id for each shape and rank of a quantity."""
 
+import operator
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
@@ -30,7 +31,7 @@ class Vocabulary:
 
     def encode(self, reading: Reading) -> Encoded:
         try:
-            tokens, positions = [self._lookup[piece] for piece in reading.pieces], reading.positions
+            tokens, positions = list(map(self._lookup.__getitem__, reading.pieces)), reading.positions
         except KeyError:
             tokens, starts = [], []
             for piece in reading.pieces:
@@ -72,6 +73,6 @@ def word_pieces(word: str, known: Container[str]) -> list[str]:
 
 def _size(slot: Slot) -> float:
     try:
-        return slot.value.numerator / slot.value.denominator
+        return operator.truediv(*slot.value.as_integer_ratio())
     except OverflowError:
         return float("inf")

@@ -1,0 +1,95 @@
+// A small runtime for a Chinese Penjing bundle, written from docs/bundle.md. It runs in a browser or in Node.
+// It reads numbers in digits only (12, 2.5, 20%, 2/5), decodes greedily, and judges no confidence.
+import * as ort from "onnxruntime-web";
+
+const SHAPES = ["zero", "one", "two", "units", "tens", "hundreds", "large", "power", "year", "pi",
+  "small decimal", "decimal", "fraction", "mixed", "percent", "large percent", "slash", "negative"];
+const OPERATORS = "+-*/^", RANKS = 8, UNKNOWN = 1, END = 2, MAX_NODES = 63, MAX_DEPTH = 16, MAX_STEPS = 94;
+const STATE = ["score", "counters", "tree", "operators", "carried", "stack"];
+const PIECE = /\((\d+\/0*[1-9]\d*)\)|(\d+\/0*[1-9]\d*)|(\d+(?:\.\d+)?%?)|\S/gu;
+
+// Exact values are [numerator, denominator] in BigInt.
+function ratio(top, bottom) {
+  if (bottom === 0n) throw new RangeError("division by zero");
+  let [a, b] = [top, bottom];
+  while (b) [a, b] = [b, a % b];
+  if ((a < 0n) !== (bottom < 0n)) a = -a;
+  return [top / a, bottom / a];
+}
+
+function parse(text) {
+  const [top, bottom = "1"] = text.replace("%", "/100").split("/"), [whole, tail = ""] = top.split(".");
+  return ratio(BigInt(whole + tail), BigInt(bottom) * 10n ** BigInt(tail.length));
+}
+
+function apply(operator, [a, b], [c, d]) {
+  if (operator !== "^") return ratio(...{ "+": [a * d + c * b, b * d], "-": [a * d - c * b, b * d], "*": [a * c, b * d], "/": [a * d, b * c] }[operator]);
+  if (d !== 1n || c > 64n || c < -64n) throw new RangeError("the exponent is not a small integer");
+  return c < 0n ? ratio(b ** -c, a ** -c) : ratio(a ** c, b ** c);
+}
+
+function shapeOf(text, size) {
+  if (size === 0) return "zero";
+  if (text.endsWith("%")) return size < 1 ? "percent" : "large percent";
+  if (text.includes("/")) return size < 1 ? "fraction" : "mixed";
+  if (!Number.isInteger(size)) return size < 1 ? "small decimal" : size === 3.14 ? "pi" : "decimal";
+  if (size < 10) return ["one", "two"][size - 1] ?? "units";
+  if ([10, 100, 1000, 10000].includes(size)) return "power";
+  if (size < 1000) return size < 100 ? "tens" : "hundreds";
+  return size > 1900 && size < 2100 && size % 50 ? "year" : "large";
+}
+
+function read(text, ids) {
+  const plain = text.normalize("NFKC").toLowerCase().replaceAll("。", ".").replace(/[\s.?!]+$/, "");
+  const tokens = [], quantities = [];
+  for (const [piece, ...forms] of plain.matchAll(PIECE)) {
+    const number = forms.find(Boolean), value = number && parse(number);
+    if (number) quantities.push({ text: number, value, size: Number(value[0]) / Number(value[1]), position: tokens.length });
+    tokens.push(ids.get(piece) ?? UNKNOWN);
+  }
+  const sizes = [...new Set(quantities.map(({ size }) => size))].sort((a, b) => b - a);
+  for (const { text, size, position } of quantities) {
+    tokens[position] = ids.size + SHAPES.indexOf(shapeOf(text, size)) * RANKS + Math.min(sizes.indexOf(size), RANKS - 1);
+  }
+  return { tokens: [...tokens, END], quantities };
+}
+
+function firstState(width) {
+  const zeros = (type, ...shape) => new ort.Tensor(type, Array(shape.reduce((a, b) => a * b, 1)).fill(0), [1, 1, ...shape]);
+  return {
+    score: zeros("float32"), counters: new ort.Tensor("int32", [0, 1, 0, 0], [1, 1, 4]), tree: zeros("int32", MAX_NODES),
+    operators: zeros("int32", MAX_DEPTH), carried: zeros("float32", width), stack: zeros("float32", MAX_DEPTH, width),
+  };
+}
+
+// `fetchFile` gives a bundle's file as a Uint8Array.
+export async function loadSolver(fetchFile) {
+  const json = async (name) => JSON.parse(new TextDecoder().decode(await fetchFile(name)));
+  const manifest = await json("manifest.json");
+  if (manifest.format !== 1) throw new Error(`bundle format ${manifest.format} is not supported`);
+  const ids = new Map((await json("vocabulary.json")).map((word, id) => [word, id]));
+  const options = { externalData: [{ path: "weights.safetensors", data: await fetchFile("weights.safetensors") }] };
+  const encoder = await ort.InferenceSession.create(await fetchFile("encoder.int8.onnx"), options);
+  const greedy = await ort.InferenceSession.create(await fetchFile("greedy.int8.onnx"), options);
+
+  return async function solve(text) {
+    if ([...text.replace(/\s/g, "")].length > manifest.max_characters) throw new RangeError("the text is too long");
+    const { tokens, quantities } = read(text, ids);
+    if (!quantities.length || quantities.length > 32) throw new RangeError("the text needs 1 to 32 quantities");
+    const row = (values) => new ort.Tensor("int32", values, [1, values.length]);
+    const memory = await encoder.run({ tokens: row(tokens), positions: row(quantities.map(({ position }) => position)) });
+    let state = firstState(manifest.architecture.width);
+    for (let step = 0, done = false; !done && step < MAX_STEPS; step++) {
+      const next = await greedy.run({ ...memory, ...state });
+      [state, done] = [Object.fromEntries(STATE.map((name) => [name, next[`next_${name}`]])), next.done.data[0]];
+    }
+    const leaves = [...manifest.constants.map((text) => ({ text, value: parse(text) })), ...quantities], stack = [];
+    for (const node of [...state.tree.data.slice(0, state.counters.data[0])].reverse()) {
+      const leaf = leaves[node - OPERATORS.length], [left, right] = leaf ? [] : [stack.pop(), stack.pop()];
+      stack.push(leaf ? { ...leaf, text: leaf.text.includes("/") ? `(${leaf.text})` : leaf.text }
+        : { text: `(${left.text}${OPERATORS[node]}${right.text})`, value: apply(OPERATORS[node], left.value, right.value) });
+    }
+    const [{ text: equation, value: [top, bottom] }] = stack;
+    return { answer: bottom === 1n ? `${top}` : `${top}/${bottom}`, equation, probability: Math.exp(state.score.data[0]) };
+  };
+}

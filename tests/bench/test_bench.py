@@ -1,0 +1,92 @@
+import json
+from fractions import Fraction
+
+import pytest
+
+from penjing.bench.accuracy import same_equation, score
+from penjing.bench.statistics import paired_difference, proportion
+from penjing.bench.timing import interleave
+from penjing.runtime import Solution, parse_equation
+from penjing.runtime.banks import Row
+
+
+def figures(run, *arguments):
+    status, out, errors = run("bench", *arguments, "--json")
+    assert status == 0, errors
+    return json.loads(out)
+
+
+def solution(equation, status="ok"):
+    return Solution(parse_equation(equation).value, equation, 1.0, status)
+
+
+def test_intervals():
+    assert proportion([True] * 80 + [False] * 20) == {"value": 0.8, "low": 0.7112, "high": 0.8666}
+    gap = paired_difference([True] * 60 + [False] * 40, [True] * 50 + [False] * 50)
+    assert (gap["value"], gap["low"], gap["high"]) == pytest.approx((0.1, 0.045, 0.16), abs=0.011)
+    assert paired_difference([True, False], [True, False]) == {"value": 0, "low": 0, "high": 0}
+
+
+def test_an_equation_is_right_up_to_algebra_and_not_by_luck():
+    row = Row("", "有200本，借出(1/2)，还剩多少本", parse_equation("200-200*1/2"), Fraction(100))
+    assert same_equation(solution("200*(1-(1/2))"), row)
+    assert not same_equation(solution("200*(1/2)"), row)
+
+
+def test_every_problem_stays_in_the_denominator():
+    rows = [Row("", "3和4", parse_equation("3+4"), Fraction(7))] * 3 + [Row("", "")]
+    result = score([solution("4+3"), solution("3*4", "unsure"), *[Solution(None, None, 0, "refused")] * 2], rows)
+    assert [result[name]["value"] for name in ("answer", "equation", "ok", "right_when_ok")] == [0.25, 0.25, 0.25, 1]
+
+
+def test_contenders_take_turns_and_each_problem_is_kept_once():
+    calls = []
+    samples = interleave({name: lambda index, name=name: calls.append(name) or index for name in "ab"}, 45)
+    assert samples == {"a": list(range(45)), "b": list(range(45))}
+    assert "".join(calls).count("ab") == 3
+
+
+@pytest.mark.parametrize("engine", ["numba", "onnx"])
+def test_latency_has_its_parts_and_its_accuracy(run, engine, tmp_path):
+    result = figures(run, "latency", "--engine", engine, "--limit", 12, "--save", tmp_path / "raw.json")
+    assert set(result["latency_ms"]) == {"total", "text", "encoder", "decoder"}
+    assert all(0 <= part["p50"] <= part["p95"] <= part["p99"] for part in result["latency_ms"].values())
+    assert (
+        min(result["cold_start_s"], result["peak_memory_mb"], result["size_mb"], result["accuracy"]["answer"]["value"])
+        > 0
+    )
+    assert result["environment"]["threads"] == 1
+    assert len(json.loads((tmp_path / "raw.json").read_text("utf-8"))["samples"]["total"]) == 12
+
+
+def test_peers_are_timed_with_their_accuracy(run, tiny_run, tmp_path):
+    result = figures(
+        run, "latency", "--peers", "--limit", 4, "--teacher", tiny_run / "teacher", "--chart", tmp_path / "peers.svg"
+    )
+    accuracies = {row["name"]: row["accuracy"] for row in result["contenders"]}
+    assert accuracies.pop("stock encoder, ONNX Runtime int8") is None
+    assert len(accuracies) == 12
+    assert min(accuracies.values()) >= 0.75
+    assert "OpenVINO" in (tmp_path / "peers.svg").read_text("utf-8")
+
+
+def test_speculation_and_throughput(run):
+    result = figures(run, "latency", "--speculation", "--limit", 12)
+    assert result["equations_changed"] == 0
+    assert result["steps_saved"] > 0
+    swept = figures(run, "throughput", "--limit", 12, "--batch", 1, "--batch", 8)["throughput"]
+    assert {(1, 1), (1, 8)} <= {(row["threads"], row["batch"]) for row in swept}
+    assert len({row["accuracy"] for row in swept}) == 1
+
+
+def test_accuracy_on_a_bank_with_its_unseen_slice(run, tmp_path):
+    seen, new = "菜场运来4车白菜，每车250千克，一共运来多少千克？,1000", "小明有15个苹果，吃了6个，还剩多少个？,8"
+    (tmp_path / "train.csv").write_text(f"题目,答案\n{seen.replace('4', '7')}", encoding="utf-8")
+    (tmp_path / "test.csv").write_text(f"题目,答案\n{seen}\n{new}", encoding="utf-8")
+    result = figures(run, "accuracy", "--data", tmp_path / "test.csv", "--train", tmp_path / "train.csv")
+    assert (
+        result["answer"]["value"],
+        result["unseen_wording"]["problems"],
+        result["unseen_wording"]["answer"]["value"],
+    ) == (0.5, 1, 0)
+    assert "50.0% (" in run("bench", "accuracy", "--data", tmp_path / "test.csv")[1]

@@ -1,0 +1,72 @@
+import json
+import shutil
+
+import pytest
+
+from penjing.runtime import Solver
+from penjing.runtime.bundle import DRAFT, MANIFEST, WEIGHTS, Bundle, locate
+from penjing.runtime.errors import BundleError
+from penjing.runtime.files import replacing
+
+
+@pytest.fixture
+def copy(tmp_path):
+    return shutil.copytree(locate("zh"), tmp_path / "model")
+
+
+def edit_manifest(folder, change):
+    manifest = json.loads((folder / MANIFEST).read_text())
+    change(manifest)
+    (folder / MANIFEST).write_text(json.dumps(manifest))
+
+
+@pytest.mark.parametrize("name", [MANIFEST, WEIGHTS, DRAFT, "vocabulary.json", "encoder.int8.onnx"])
+@pytest.mark.parametrize("harm", ["missing", "cut", "flipped"])
+def test_a_damaged_file_is_named(copy, name, harm):
+    content = (copy / name).read_bytes()
+    (copy / name).unlink()
+    if harm != "missing":
+        (copy / name).write_bytes(
+            content[: len(content) // 2] if harm == "cut" else bytes([content[0] ^ 1]) + content[1:]
+        )
+    with pytest.raises(BundleError, match=name):
+        Solver.load(copy)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda m: m.update(format=2), "manifest.json has bundle format 2.*upgrade"),
+        (lambda m: m.pop("constants"), "manifest.json is damaged"),
+        (lambda m: m["constants"].pop(), "manifest.json is damaged"),
+        (lambda m: m["architecture"].update(layers=2), "manifest.json is damaged"),
+        (lambda m: m["files"].update({"../outside": ""}), "outside the bundle"),
+        (lambda m: m["derived_from"].update({DRAFT: "0" * 64}), "draft.safetensors was made for other weights"),
+    ],
+)
+def test_a_wrong_manifest_is_named(copy, change, message):
+    edit_manifest(copy, change)
+    with pytest.raises(BundleError, match=message):
+        Solver.load(copy)
+
+
+def test_an_unknown_model_lists_the_shipped_ones():
+    with pytest.raises(BundleError, match=r"no model at fr.*zh"):
+        Solver.load("fr")
+
+
+def test_saving_replaces_a_bundle_but_never_other_files(copy):
+    bundle = Bundle.open(copy)
+    assert Bundle.open(bundle.save(copy).path).files == bundle.files
+    (copy / "notes.txt").write_text("mine")
+    with pytest.raises(BundleError, match=r"notes\.txt is no part of a bundle"):
+        bundle.save(copy)
+    assert (copy / "notes.txt").read_text() == "mine"
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path):
+    (target := tmp_path / "file").write_text("old")
+    with pytest.raises(OSError, match="disk"), replacing(target) as fresh:
+        fresh.write_text("half of the n")
+        raise OSError("the disk is full")
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("file", "old")]

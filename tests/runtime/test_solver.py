@@ -1,0 +1,236 @@
+import json
+import os
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from fractions import Fraction
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from penjing.runtime import Solution, Solver, parse_equation
+from penjing.runtime.bundle import Bundle
+from penjing.runtime.grammar import LEAF
+
+CABBAGES = "菜场运来4车白菜，每车250千克，一共运来多少千克？"
+
+
+class Scripted:
+    """An engine that returns given trees, written as in "/ 0 1", where a digit is a quantity."""
+
+    def __init__(self, trees):
+        first = LEAF + len(Bundle.open("zh").spec.constants)
+        self.found = [
+            (tuple(first + int(t) if t.isdigit() else "+-*/^".index(t) for t in tree.split()), s)
+            for tree, s in trees.items()
+        ]
+
+    def search(self, problems, beam, shortcut):
+        return [self.found] * len(problems)
+
+
+def scripted(trees, **options):
+    return Solver(Bundle.open("zh").spec, Scripted(trees), **options)
+
+
+@pytest.mark.parametrize("engine", ["numba", "onnx", "torch"])
+def test_each_engine_solves_and_keeps_batches_equal_to_single_problems(engine, texts):
+    solver = Solver.load("zh", engine=engine, threads=2)
+    solution = solver.solve(CABBAGES)
+    assert (solution.answer, solution.status, solution.reason) == (1000, "ok", None)
+    assert solution.equation in ("4*250", "250*4")
+    mixed = ["", *texts[18:], "no numbers"]
+    assert solver.solve_many(iter(mixed)) == [solver.solve(text) for text in mixed]
+
+
+@pytest.mark.parametrize("engine", ["numba", "onnx"])
+def test_speculation_changes_no_equation(engine, texts):
+    plain, drafted = (Solver.load("zh", engine=engine, speculate=flag) for flag in (False, True))
+    assert [s.equation for s in drafted.solve_many(texts)] == [s.equation for s in plain.solve_many(texts)]
+    assert sum(drafted._engine.trace(drafted._read(text).encoded).steps == 0 for text in texts) > len(texts) / 2
+
+
+@pytest.mark.parametrize("engine", ["numba", "onnx"])
+def test_eight_threads_may_share_a_solver(engine, texts):
+    solver = Solver.load("zh", engine=engine)
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(solver.solve, texts * 6)) == solver.solve_many(texts) * 6
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("", "empty"),
+        (" \n", "empty"),
+        ("小明有一些苹果，还剩多少个？", "no quantity"),
+        ("小明有5个苹果，" * 50, "too long: 400 characters"),
+        ("长" * 10**7, "too long"),
+        ("和是多少" + "3、" * 33, "too many quantities: 33"),
+        ("Tom has 5 apples and eats 2. How many are left?", "another language"),
+        ("У Маши 5 яблок, она съела 2. Сколько осталось?", "unknown"),
+        ("りんごが5個あります。2個食べました。残りは何個ですか。", "unknown"),
+        ("5" + "㎡" * 150, "too long"),
+    ],
+    ids=lambda text: ascii(text[:12]),
+)
+def test_bad_input_is_refused_with_the_reason(solver, text, reason):
+    solution = solver.solve(text)
+    assert (solution.status, solution.answer, solution.equation, solution.steps) == ("refused", None, None, ())
+    assert reason in solution.reason
+
+
+def test_only_dividing_by_zero_is_a_refusal():
+    assert "divides by zero" in scripted({"/ 0 - 1 1": -0.1}).solve(CABBAGES).reason
+    assert scripted({"/ 0 - 1 1": -0.8, "* 0 1": -1}).solve(CABBAGES).answer == 1000
+
+
+@given(
+    st.text(st.characters() | st.sampled_from("小明有个苹果多少，0123456789./%()半折几"), max_size=60)
+    | st.text("9多少个的", max_size=330)
+)
+def test_no_string_raises_and_every_equation_gives_its_answer(solver, text):
+    solution = solver.solve(text)
+    assert 0 <= solution.confidence <= 1
+    assert (solution.status == "ok") == (solution.reason is None)
+    assert solution.status == "refused" or parse_equation(solution.equation).value == solution.answer
+    assert json.dumps(solution.to_dict())
+    assert isinstance(solution.working(latex=True, combined=True), str)
+
+
+@pytest.mark.parametrize(
+    ("text", "tree", "reason"),
+    [
+        ("小明有5个苹果，吃了2个。", "- 0 1", "asks no question"),
+        ("小明有5个苹果，吃了2个，他几岁？", "- 0 1", "asks for an age"),
+        ("小明有5个苹果和3个梨，他跑了多少米？", "+ 0 1", "asks for a length"),
+        ("小明有5个苹果和3个梨，池塘里有多少只青蛙？", "+ 0 1", "asks for a number of things"),
+        ("小明有5个苹果，吃了8个，还剩多少个？", "- 0 1", "negative"),
+        ("有26个学生，平均分成4组，每组多少人？", "/ 0 1", "fractional count"),
+        ("小明有5个苹果，他有几个苹果？", "0", "only repeats"),
+    ],
+)
+def test_some_answers_are_never_ok(text, tree, reason):
+    solution = scripted({tree: -1e-6}, min_precision=0).solve(text)
+    assert solution.status == "unsure"
+    assert reason in solution.reason
+    assert solution.answer is not None
+
+
+@pytest.mark.parametrize(
+    ("text", "equation", "status"),
+    [
+        ("26个学生去划船，每条船坐4人，至少需要几条船？", "ceil(26/4)", "ok"),
+        ("有26元钱，每支笔4元，最多能买几支？", "floor(26/4)", "ok"),
+        ("26个学生去划船，每条船坐4人，需要租几条船？", "ceil(26/4)", "unsure"),
+        ("26米绳子平均分成4段，每段长多少米？", "26/4", "ok"),
+    ],
+)
+def test_whole_things_are_rounded_in_the_equation(text, equation, status):
+    solution = scripted({"/ 0 1": -1e-6}).solve(text)
+    assert (solution.equation, solution.status, solution.answer) == (equation, status, parse_equation(equation).value)
+
+
+def test_trees_with_one_value_add_up():
+    solution = scripted({"+ 0 1": -1.0, "* 0 1": -1.2, "* 1 0": -1.3}).solve(CABBAGES)
+    assert solution.equation == "4*250"
+    assert solution.confidence == pytest.approx(0.3012 + 0.2725, abs=1e-3)
+
+
+def test_a_higher_precision_shows_fewer_answers(texts):
+    shown = [
+        sum(s.status == "ok" for s in Solver.load("zh", min_precision=p).solve_many(texts)) for p in (0.5, 0.97, 1)
+    ]
+    assert shown[0] > shown[1] > shown[2] == 0
+
+
+def test_a_key_gives_only_working_that_reaches_it(solver):
+    for key in (1000, "1000千克", 1000.0, Fraction(1000), "一千"):
+        assert (solver.solve(CABBAGES, key=key).answer, solver.solve(CABBAGES, key=key).status) == (1000, "ok")
+    assert solver.solve(CABBAGES, key="62.5").answer == Fraction(125, 2)
+    assert "reaches the key" in solver.solve(CABBAGES, key=999).reason
+    assert "key can't be read" in solver.solve(CABBAGES, key="many").reason
+    assert solver.solve("26个学生去划船，每条船坐4人，至少需要几条船？", key=7).equation == "ceil(26/4)"
+
+
+def test_only_unsure_problems_go_to_the_fallback():
+    class Tutor:
+        def __init__(self, reply):
+            self.reply, self.asked = reply, []
+
+        def solve(self, text):
+            self.asked.append(text)
+            return self.reply
+
+    tutor = Tutor(Solution(Fraction(1000), "250*4", 1.0, "ok"))
+    assert scripted({"+ 0 1": -2}, fallback=tutor).solve_many([CABBAGES, ""])[0].working() == "250 × 4 = 1000"
+    assert scripted({"* 0 1": -1e-4}, fallback=tutor).solve(CABBAGES).equation == "4*250"
+    assert tutor.asked == [CABBAGES]
+    kept = scripted({"+ 0 1": -2}, fallback=Tutor(Solution(None, None, 0.0, "refused", "no"))).solve(CABBAGES)
+    assert (kept.status, kept.answer) == ("unsure", 254)
+
+
+def test_steps_keep_the_problems_forms_and_point_at_them():
+    text = "🍎一袋米重 2.50 千克，吃了４/６，又吃了 20% ，另有三又二分之一千克，是多少？"
+    solution = scripted({"+ / * 0 - 2 2 1 3": -0.1}).solve(text.replace("４/６", "（４/６）"))
+    assert solution.working().splitlines() == ["20% - 20% = 0%", "2.50 × 0% = 0", "0 ÷ (4/6) = 0", "0 + 3 1/2 = 7/2"]
+    assert solution.working(combined=True) == "2.50 × (20% - 20%) ÷ (4/6) + 3 1/2 = 7/2"
+    assert (
+        solution.working(combined=True, latex=True)
+        == r"2.50 \times (20\% - 20\%) \div \frac{4}{6} + 3\frac{1}{2} = \frac{7}{2}"
+    )
+    spans = [operand.span for step in solution.steps for operand in step.operands if operand.span]
+    assert [text.replace("４/６", "（４/６）")[a:b] for a, b in spans] == [
+        "20%",
+        "20%",
+        "2.50",
+        "（４/６）",
+        "三又二分之一",
+    ]
+    assert [operand.step for operand in solution.steps[-1].operands] == [2, None]
+    assert pickle.loads(pickle.dumps(solution)).steps == solution.steps
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"engine": "tpu"}, ValueError, "unknown engine"),
+        ({"beam": 0}, ValueError, "beam must be"),
+        ({"threads": 1.5}, ValueError, "threads must be"),
+        ({"min_precision": 95}, ValueError, "between 0 and 1"),
+        ({"precision": "fp16"}, ValueError, "runs in int8"),
+        ({"engine": "onnx", "precision": "fp32"}, ValueError, "penjing export"),
+        ({"fallback": "teacher"}, TypeError, "`solve` method"),
+    ],
+)
+def test_bad_settings_are_named(options, error, message):
+    with pytest.raises(error, match=message):
+        Solver.load("zh", **options)
+
+
+def test_the_avx2_build_gives_the_same_results_without_torch(solver, texts):
+    from penjing.runtime.compiled.products import FEATURES
+
+    if "+avx2" not in FEATURES.split(","):
+        pytest.skip("this CPU lacks AVX2")
+    script = """
+import json, sys
+from penjing.runtime import Solver
+solver = Solver.load()
+print(json.dumps([solver._engine.precision, "torch" in sys.modules, [s.to_dict() for s in solver.solve_many(json.load(sys.stdin))]]))
+"""
+    environment = os.environ | {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
+    out = subprocess.run(
+        [sys.executable, "-c", script],
+        input=json.dumps(texts),
+        env=environment,
+        text=True,
+        stdout=subprocess.PIPE,
+        check=True,
+    )
+    assert json.loads(out.stdout) == [
+        "int8, avx2",
+        False,
+        [solution.to_dict() for solution in solver.solve_many(texts)],
+    ]
