@@ -26,8 +26,9 @@ def environment(threads: int | list[int] | None) -> dict[str, Any]:
 
     features = llvmlite.binding.get_host_cpu_features()
     versions = {name: found.version for name in _PACKAGES for found in metadata.distributions(name=name)}
+    brand = cpuinfo.get_cpu_info().get("brand_raw", platform.machine())
     return {
-        "cpu": f"{cpuinfo.get_cpu_info().get('brand_raw', platform.machine())} ({llvmlite.binding.get_host_cpu_name()})",
+        "cpu": f"{brand} ({llvmlite.binding.get_host_cpu_name()})",
         "cores": os.cpu_count(),
         "features": [name for name in _FEATURES if features.get(name)],
         "system": f"{platform.system()} {platform.machine()}",

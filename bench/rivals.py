@@ -71,7 +71,7 @@ def same_weights(bundle: Bundle, folder: Path, threads: int) -> dict[str, Encode
 
 
 def stock(vocabulary: int, folder: Path, threads: int) -> Encode:
-    """`BertModel` with 3 layers of 256, 16 heads and a feed-forward of 1,024, under `quantize_dynamic`. It is untrained."""
+    """An untrained `BertModel`: 3 layers of 256, 16 heads and a feed-forward of 1,024, under `quantize_dynamic`."""
     config = BertConfig(
         vocab_size=vocabulary, hidden_size=256, num_hidden_layers=3, num_attention_heads=16, intermediate_size=1024
     )

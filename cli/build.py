@@ -56,6 +56,7 @@ def _export(options: argparse.Namespace) -> None:
         else:
             import_tensorrt(options.to)
             files = require("penjing.export.plans", "export").export_plans(bundle, options.to, precisions)
-        card = [path for path in [Path(bundle.path or "") / CARD] if path.is_file()]
-        bundle.adding(files | {CARD: path.read_bytes() for path in card}).save(options.out)
+        if (card := Path(bundle.path or "") / CARD).is_file():
+            files[CARD] = card.read_bytes()
+        bundle.adding(files).save(options.out)
     print(options.out)

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, distributed
 
 T = TypeVar("T")
+_CPU = torch.device("cpu")
 
 
 @dataclass(frozen=True)
@@ -19,12 +20,12 @@ class Workers:
 
     rank: int = 0
     count: int = 1
-    device: torch.device = torch.device("cpu")
+    device: torch.device = _CPU
 
     @classmethod
     def join(cls) -> "Workers":
         on_gpu = torch.cuda.is_available()
-        device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0))) if on_gpu else torch.device("cpu")
+        device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0))) if on_gpu else _CPU
         if int(os.environ.get("WORLD_SIZE", 1)) == 1:
             return cls(device=device)
         if on_gpu:

@@ -53,7 +53,7 @@ def train(
     All that is random is seeded by epoch or step, so a resumed run takes the steps that the killed one would have.
     """
     objective.to(workers.device)
-    optimizers, progress = Optimizers(objective, schedule), Progress()
+    optimizers, progress = Optimizers(objective, schedule, workers.has_bf16), Progress()
     if path.exists():
         weights, state, progress = checkpoint.load(path)
         objective.load_state_dict(weights, strict=False)

@@ -55,6 +55,7 @@ class Data(Section):
     train: list[str] = []  # files in the --data folder
     valid: list[str] = []
     holdout: dict[str, Amount] = {}  # for some training files, the rows (or below 1 the share) to validate on
+    repeat: dict[str, Count] = {}  # for some training files, how often an epoch has each row
     similarity: Share = SIMILAR
     limit: Count | None = None
     valid_limit: Count | None = None
@@ -133,6 +134,16 @@ class Draft(Schedule):
     decay: Amount = 0.02
 
 
+class Relations(Schedule):
+    train: str = ""  # a file in the --data folder, in InterMWP's format
+    names: str = ""
+    exclude: list[str] = []  # banks whose problems may not be trained on, besides the validation sets
+    epochs: Amount = 30
+    batch: Count = 32
+    matrix_rate: Amount = 2e-3
+    rate: Amount = 4e-3
+
+
 class Recipe(Section):
     format: Count = FORMAT
     seed: int = 0
@@ -145,6 +156,7 @@ class Recipe(Section):
     task: Task = Task()
     distil: Distil = Distil()
     draft: Draft = Draft()
+    relations: Relations = Relations()
 
     @model_validator(mode="after")
     def _check_stages(self) -> "Recipe":
@@ -152,10 +164,13 @@ class Recipe(Section):
             raise ValueError("a teacher needs teacher.encoder")
         if self.distil.epochs and not (self.teacher.epochs or self.teacher.start or self.distil.ensemble):
             raise ValueError("distil needs a tuned teacher: set teacher.epochs, teacher.start or distil.ensemble")
+        if bool(self.relations.train) != bool(self.relations.names):
+            raise ValueError("relations.train and relations.names go together")
         if not (self.task.epochs or self.distil.epochs or self.student.start):
             raise ValueError("nothing would teach the student its task: set task.epochs")
-        if strangers := set(self.data.holdout) - set(self.data.train):
-            raise ValueError(f"data.holdout names {min(strangers)}, which is not in data.train")
+        for key in ("holdout", "repeat"):
+            if strangers := set(getattr(self.data, key)) - set(self.data.train):
+                raise ValueError(f"data.{key} names {min(strangers)}, which is not in data.train")
         return self
 
 

@@ -34,7 +34,7 @@ class Teaching:
         """The pre-trained encoder's states at `match_layer`, at the student's width."""
         if self._settings.match_layer > self._backbone.depth:
             raise ValueError(
-                f"teacher.match_layer is {self._settings.match_layer}, and the encoder has {self._backbone.depth} layers"
+                f"teacher.match_layer is {self._settings.match_layer}, and the encoder has only {self._backbone.depth}"
             )
         vectors = [states[1:] for states in self._lower(self._settings.match_layer)]
         projector = fit_projector(vectors, self._shop.spec.architecture.width)

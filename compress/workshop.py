@@ -105,7 +105,7 @@ class Workshop:
         )
 
     def path(self, stage: str, *settings: Any) -> Path:
-        """A stage's checkpoint is named after all that went into it, so a changed recipe trains only what it changes."""
+        """A checkpoint is named after all that went into it, so a changed recipe trains only what it changes."""
         return self.out / "work" / f"{stage}-{_fingerprint(self.recipe.seed, *settings)[:10]}.safetensors"
 
     def train(

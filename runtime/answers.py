@@ -105,8 +105,9 @@ def _read_text(answer: str) -> Written:
     working, _, result = text.rpartition("=")
     if working and (number := _read_number(result.strip())):
         return number  # the pupil showed the working, and only its result is marked
+    unit = re.search(r"(?<=[\d)%])\s*[^\W\d²³π]+$", text)
     try:
-        tree = parse_equation(re.sub(r"(?<=[\d)%])\s*[^\W\d²³π]+$", "", text))
+        tree = parse_equation(text[: unit.start()] if unit and not _NOT_UNITS.search(unit[0]) else text)
     except ValueError as error:
         raise ValueError(f"{answer.strip()!r} is not one number or expression: {error}") from None
     parts = [operand.value for operand in tree.operands if not operand.operator and operand.value.denominator == 1]

@@ -7,10 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 TINY = 1e-12  # the least largest value of a row, so that a row of zeros has a scale
+# An x86 CPU without VNNI adds the products of inputs 2i and 2i + 1 in int16. Weights are scaled so that no such pair
+# adds up to more than this. 255 × 128 fits, so the fastest instruction can't saturate, here or in any other runtime.
+PAIR_LIMIT = 128
+
+
+def pair_sums(matrix: NDArray[Any]) -> NDArray[Any]:
+    return matrix[..., 0::2] + matrix[..., 1::2]
 
 
 def quantize_rows(matrix: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-    largest = np.maximum(np.abs(matrix).max(-1), np.float32(TINY))
+    """Rows of weights, and their scales."""
+    largest = np.maximum(np.abs(matrix).max(-1), np.abs(pair_sums(matrix)).max(-1, initial=TINY))
     return np.rint(matrix * (np.float32(127) / largest)[..., None]).astype(np.int8), largest / np.float32(127)
 
 

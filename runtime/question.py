@@ -1,4 +1,4 @@
-"""What a problem asks for, as far as its wording shows. The model always writes a tree; these rules say when not to trust it."""
+"""What a problem asks for, as far as its wording shows. These rules say when not to trust the model's tree."""
 
 import re
 import string
@@ -92,7 +92,10 @@ _ENGLISH_ROUNDINGS = [
     (r"\b(?:need|require|must|take)", ("ceil", False)),
     (r"\b(?:can|could)\b", ("floor", False)),
 ]
-_ENGLISH_FILLER = set(["how", "many", "much", "what", "is", "are", "was", "were", "do", "does", "did", "will", "would", "the", "a", "an", "of", "in", "to", "have", "has", "had", "there", "all", "total", "now", "left", "more", "than", "he", "she", "they", "it", "altogether", "together", "be", "at", "for", "each", "and", "with", "on", ","])  # fmt: skip
+_ENGLISH_FILLER = re.compile(
+    "how|many|much|what|is|are|was|were|do|does|did|will|would|the|a|an|of|in|to|have|has|had|there|all|total|now|"
+    r"left|more|than|he|she|they|it|altogether|together|be|at|for|each|and|with|on|,|\[.*"
+)
 
 
 def examine(reading: Reading) -> Question:
@@ -135,9 +138,9 @@ class _Chinese(Question):
         clause = self._clause
         if insisted := "ceil" if _AT_LEAST.search(clause) else "floor" if _AT_MOST.search(clause) else "":
             return insisted, True
-        return "" if _SHARED.search(clause) else "floor" if _ALLOWS.search(clause) else "ceil" if _NEEDS.search(
-            clause
-        ) else "", False
+        if _SHARED.search(clause):
+            return "", False
+        return ("floor" if _ALLOWS.search(clause) else "ceil" if _NEEDS.search(clause) else ""), False
 
     def is_ratio(self) -> bool:
         return _RATIO.search(self._text) is not None
@@ -156,7 +159,7 @@ class _English(Question):
         rest, self._clause = text[: asks[-1].start()], text[asks[-1].start() :]
         start = rest.rfind(" . ") + 1
         if start and (
-            asked := {word[:4] for word in text[start:].split() if word not in _ENGLISH_FILLER and word[0] != "["}
+            asked := {word[:4] for word in text[start:].split() if not _ENGLISH_FILLER.fullmatch(word)}
         ):
             self.novelty = sum(stem not in text[:start] for stem in asked) / len(asked)
         for wanted, stated, name in _ENGLISH_DIMENSIONS:

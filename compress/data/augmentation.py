@@ -60,7 +60,7 @@ class Augmenter:
         if rng.random() < settings.distractor and len(slots) < MAX_QUANTITIES:
             self._distract(clauses, slots, rng)
         if rng.random() < settings.move_question and len(clauses) > 1 and _ASKS.search(self._text(clauses[-1])):
-            clauses = [clauses[-1][:-1] + [_Token(self._ids.get("?", UNKNOWN), -1, -1)], *clauses[:-1]]
+            clauses = [[*clauses[-1][:-1], _Token(self._ids.get("?", UNKNOWN), -1, -1)], *clauses[:-1]]
             clauses[-1] = clauses[-1][:-1] + tokens[-1:]
         tokens = [token for clause in clauses for token in clause]
         for token in tokens[:-1]:
@@ -129,7 +129,9 @@ class Augmenter:
         other = rng.choice(self._corpus.examples)
         clause = self._clauses(_unpack(other))[0]
         inside = [other.slots[token.slot] for token in clause if token.slot >= 0]
-        if len(inside) != 1 or inside[0].shape not in _COUNTS or clause[-1].id not in self._stops or len(clause) < 6:
+        if len(inside) != 1 or inside[0].shape not in _COUNTS or clause[-1].id not in self._stops:
+            return
+        if len(clause) < (6 if self._corpus.is_chinese else 4):
             return
         if _ASKS.search(self._text(clause)) or any(slot.value == inside[0].value for slot in slots):
             return

@@ -32,10 +32,12 @@ class Sources:
     train: dict[str, list[Row]]
     valid: dict[str, list[Row]]
     credit: str
+    repeat: dict[str, int]
+    folder: Path | None  # of the recipe's own files, if they were used
 
     @property
     def rows(self) -> list[Row]:
-        return [row for rows in self.train.values() for row in rows]
+        return [row for name, rows in self.train.items() for row in rows * self.repeat.get(name, 1)]
 
     def digest(self) -> str:
         """Changes when the training problems do."""
@@ -87,7 +89,8 @@ def gather_sources(banks: Banks, settings: Data) -> Sources:
     limits = {
         name: settings.limit and round(settings.limit * len(rows) / max(1, total)) for name, rows in train.items()
     }
-    return Sources({name: _first(rows, limits[name]) for name, rows in train.items()}, valid, credit)
+    train = {name: _first(rows, limits[name]) for name, rows in train.items()}
+    return Sources(train, valid, credit, settings.repeat, banks.data if banks.data and banks.data.is_dir() else None)
 
 
 def _first(rows: list[Row], limit: int | None) -> list[Row]:

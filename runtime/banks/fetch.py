@@ -130,7 +130,7 @@ def _split_math23k(staging: Path) -> None:
 
 
 def _join_ape210k(staging: Path, math23k: Path) -> None:
-    """Its validation and test files become extra training rows, less those near Math23K's validation and test problems."""
+    """Its validation and test files become training rows, less those near Math23K's validation and test problems."""
     paths = [staging / name for name in SETS["ape210k"]]
     rows = [row for path in paths for row in _objects(path)]
     guarded = [row.text for name in ("valid.jsonl", "test.json") for row in read_bank(math23k / name, labels=False)]

@@ -198,7 +198,7 @@ def _table(
         if separator and width == 1 and any(map(_is_filled, cells[1:])):
             cells = [separator.join(cells)]
         elif separator and any(map(_is_filled, cells[width:])):
-            fault = f"the row has {len(cells)} cells and the header {width}; put quotes around a cell that holds {separator!r}"
+            fault = f"the row has {len(cells)} cells and the header {width}; quote any cell that holds {separator!r}"
         yield Record(
             f"{sheet}row {number}", {role: cells[i] for role, i in places.items() if i < len(cells)}, fault, separator
         )

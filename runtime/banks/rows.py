@@ -14,7 +14,8 @@ from .worked import join_steps
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
-    rf"(?:\d{{4}}年)?\d\d?月\d\d?日|\d{{4}}年\d\d?月|\d\d?[- .]+{_MONTH}(?:[- ]\d+)?|{_MONTH}[- ]\d+(?:, \d+)?|\d\d?-\d\d?月"
+    rf"(?:\d{{4}}年)?\d\d?月\d\d?日|\d{{4}}年\d\d?月|"
+    rf"\d\d?[- .]+{_MONTH}(?:[- ]\d+)?|{_MONTH}[- ]\d+(?:, \d+)?|\d\d?-\d\d?月"
     r"|(?:(?:19|20)\d\d([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:19|20)\d\d)(?:[ t]\d\d?:\d\d.*)?",
     re.IGNORECASE,
 )

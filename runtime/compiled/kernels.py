@@ -12,6 +12,8 @@ from llvmlite import binding, ir
 from numba.core import cgutils
 from numpy.typing import NDArray
 
+from ..quantization import PAIR_LIMIT, pair_sums
+
 PANEL = 64
 HEADER = 8 * PANEL
 I8, I16, I32, I64, F32 = ir.IntType(8), ir.IntType(16), ir.IntType(32), ir.IntType(64), ir.FloatType()
@@ -59,12 +61,15 @@ def _vnni(builder: ir.IRBuilder, sums: ir.Value, activations: ir.Value, weights:
     return call(builder, "llvm.x86.avx512.vpdpbusd.512", sums.type, sums, *operands)
 
 
-def _avx2(builder: ir.IRBuilder, sums: ir.Value, activations: ir.Value, weights: ir.Value) -> ir.Value:
-    """The weights take the activations' signs. A pair of products is then at most 2 × 127², which int16 holds."""
-    sizes = call(builder, "llvm.abs.v32i8", activations.type, activations, ir.IntType(1)(0))
-    signed = call(builder, "llvm.x86.avx2.psign.b", weights.type, weights, activations)
-    pairs = call(builder, "llvm.x86.avx2.pmadd.ub.sw", ir.VectorType(I16, 16), sizes, signed)
-    return builder.add(sums, call(builder, "llvm.x86.avx2.pmadd.wd", sums.type, pairs, pairs.type([1] * 16)))
+def _in_pairs(builder: ir.IRBuilder, sums: ir.Value, activations: ir.Value, weights: ir.Value) -> ir.Value:
+    """Without VNNI, x86 adds each pair of products in int16. `pack` takes no weights that could saturate it."""
+    lanes = sums.type.count
+    narrow, wide = {
+        8: ("llvm.x86.avx2.pmadd.ub.sw", "llvm.x86.avx2.pmadd.wd"),
+        16: ("llvm.x86.avx512.pmaddubs.w.512", "llvm.x86.avx512.pmaddw.d.512"),
+    }[lanes]
+    pairs = call(builder, narrow, ir.VectorType(I16, 2 * lanes), activations, weights)
+    return builder.add(sums, call(builder, wide, sums.type, pairs, pairs.type([1] * 2 * lanes)))
 
 
 def _arm(builder: ir.IRBuilder, sums: ir.Value, activations: ir.Value, weights: ir.Value) -> ir.Value:
@@ -85,7 +90,8 @@ def _portable(builder: ir.IRBuilder, sums: ir.Value, activations: ir.Value, weig
 
 KERNELS = (
     Kernel("avx512-vnni", ("avx512vnni", "avx512bw"), 16, 6, 4, 128, _vnni),
-    Kernel("avx2", ("avx2",), 8, 4, 2, 0, _avx2),
+    Kernel("avx512", ("avx512bw",), 16, 5, 4, 128, _in_pairs),
+    Kernel("avx2", ("avx2",), 8, 4, 2, 128, _in_pairs),
     Kernel("arm-dot", ("dotprod",), 4, 6, 4, 0, _arm),
     Kernel("portable", (), 4, 3, 2, 0, _portable),
 )
@@ -106,6 +112,8 @@ def aligned(shape: tuple[int, ...], dtype: Any = np.float32) -> NDArray[Any]:
 
 def pack(weights: NDArray[np.int8], scales: NDArray[np.float32], kernel: Kernel) -> NDArray[np.int8]:
     """[outputs, inputs] -> [panels, bytes]"""
+    if np.abs(pair_sums(weights.astype(np.int16))).max() > PAIR_LIMIT:
+        raise ValueError(f"two neighbouring int8 weights add up to over {PAIR_LIMIT}, which a bundle's may not")
     panels = len(weights) // PANEL
     starts = (-kernel.zero * weights.sum(1, dtype=np.int32)).astype(np.int32)
     body = weights.reshape(panels, PANEL, -1, 4).transpose(0, 2, 1, 3)

@@ -1,4 +1,4 @@
-"""`nn/draft.py` and `nn/verification.py` restated for numba: propose whole trees, and keep what the student agrees with."""
+"""`nn/draft.py` and `nn/verification.py` restated for numba: propose whole trees, keep what the student would."""
 
 from typing import NamedTuple
 

@@ -6,8 +6,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import llvmlite.binding
-
 from ..bundle import Bundle
 from ..errors import EngineError, require
 from .stepped import GRAPHS, SPECULATIVE, SteppedEngine
@@ -30,21 +28,11 @@ def import_onnxruntime(extra: str) -> ModuleType:
 
 def cpu_session(graph: Path, threads: int) -> Any:
     onnxruntime = import_onnxruntime("onnx")
-    options, disabled = (
-        onnxruntime.SessionOptions(),
-        {"QDQPropagationTransformer"},
-    )  # it adds rounding and saves no time
+    options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads, 3
     options.add_session_config_entry("session.force_spinning_stop", "1")  # an idle session leaves the cores to the next
-    if not has_vnni():
-        options.add_session_config_entry("session.x64quantprecision", "1")  # or int8 products saturate
-        disabled.add("CommonSubexpressionElimination")  # that setting fails on weights that two nodes share
+    disabled = {"QDQPropagationTransformer"}  # it adds rounding and saves no time
     return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"], disabled_optimizers=disabled)
-
-
-def has_vnni() -> bool:
-    features = llvmlite.binding.get_host_cpu_features()
-    return bool(features.get("avx512vnni") or features.get("avxvnni"))
 
 
 def graph_path(bundle: Bundle, name: str, precision: str) -> Path:

@@ -54,7 +54,8 @@ def fresh_plans(bundle: Bundle, engine: str, precision: str, speculate: bool) ->
         if built.get(part) != current:
             stale = f"{bundle.path}/{plan_file('encoder', precision, engine)} is stale"
             raise NoPlanError(
-                f"{stale}: its {part} is {built.get(part)}, and here it is {current}; {_remedy(bundle, engine, precision)}"
+                f"{stale}: its {part} is {built.get(part)}, and here it is {current}; "
+                f"{_remedy(bundle, engine, precision)}"
             )
     graphs = (graph for graph in GRAPHS if speculate or graph not in SPECULATIVE)
     return {

@@ -98,10 +98,10 @@ class Encoder(nn.Module):
         offsets = (index[None] - index[:, None]).clamp(-REACH, REACH) + REACH
         bias = functional.embedding(offsets, self.position_bias[self.buckets]).permute(2, 0, 1).contiguous()[None]
         x = functional.embedding(tokens, torch.cat([self.words.weight, self.quantities()]))
-        if torch.is_autocast_enabled(
-            "cpu"
-        ):  # training on a CPU is bound by memory: halve the states, and keep them in cache
+        # Training on a CPU is bound by memory: halve the states, and keep them in cache.
+        if torch.is_autocast_enabled("cpu"):
             x, bias = x.bfloat16(), bias.bfloat16()
+        if self.training and not x.is_cuda:
             rows = max(1, _CHUNK_TOKENS // tokens.shape[1])
             return torch.cat(
                 [self._layers(*chunk, bias, padded) for chunk in zip(x.split(rows), tokens.split(rows), strict=True)]
@@ -109,9 +109,8 @@ class Encoder(nn.Module):
         return self._layers(x, tokens, bias, padded)
 
     def _layers(self, x: Tensor, tokens: Tensor, bias: Tensor, padded: bool) -> Tensor:
-        if padded and (
-            not self.training or (tokens == PAD).any()
-        ):  # training batches, sorted by length, seldom have padding
+        # Training batches are sorted by length, and seldom have padding.
+        if padded and (not self.training or (tokens == PAD).any()):
             bias = bias + ((tokens == PAD)[:, None, None, :] * MASKED).to(bias.dtype)
         x = self.dropout(x)
         for layer in self.layers:
@@ -120,7 +119,7 @@ class Encoder(nn.Module):
 
 
 def _slopes(heads: int) -> Tensor:
-    """[buckets, heads]: a bias that falls with distance, from steeply to hardly, with half the heads looking each way."""
+    """[buckets, heads]: a bias that falls with distance, steeply or hardly. Half the heads look each way."""
     bias = torch.zeros(BUCKETS, heads)
     for offset, bucket in zip(range(-REACH, REACH + 1), buckets(), strict=True):
         for head in range(heads):

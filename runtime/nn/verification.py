@@ -43,7 +43,7 @@ class Verifier(nn.Module):
         self.register_buffer("frames", frames[order][..., order].flatten(1), persistent=False)
 
     def forward(self, decoder: Decoder, memory: Memory, trees: Tensor) -> tuple[State, Tensor]:
-        """`trees` is int32 [batch, proposal, slot]. Returns a state with a beam of one, and whether each tree is whole."""
+        """`trees` is int32 [batch, proposal, slot]. Returns a state with a beam of one, and whether it is done."""
         batch, trees = trees.shape[0], trees.index_select(2, self.order)
         goals, nodes, lefts = _sweep(decoder, memory, trees.transpose(1, 2))
         choices = decoder.log_probabilities(nodes, memory.pointers, memory.absent)

@@ -53,7 +53,8 @@ def create_app(solver: Solver, queue: int = 4096, log_text: bool = False) -> Fas
     script = base64.b64encode(
         hashlib.sha256(re.findall("(?s)<script>(.*)</script>", page)[0].encode()).digest()
     ).decode()
-    policy = f"default-src 'none'; script-src 'sha256-{script}'; style-src 'unsafe-inline'; connect-src 'self'; img-src data:"
+    policy = (f"default-src 'none'; script-src 'sha256-{script}'; style-src 'unsafe-inline'; "
+ "connect-src 'self'; img-src data:")
 
     @app.exception_handler(HTTPException)
     async def reject(_: Request, error: HTTPException) -> Response:

@@ -20,7 +20,8 @@ _INVISIBLE = "\u200b-\u200d\u2060\ufeff\xad"
 _GAP = re.compile(rf"[\s{_INVISIBLE}][\s{_INVISIBLE}]*")
 # A dash is a sign only where no operand can stand before it.
 _SIGN = re.compile(
-    r"(?:(?:^|[(\[=:,，、;是为到至了达和与比从在示作温])-|[^\d\s)%] +-|负|\bnegative |(?:\bis|\bwas|\bto|\bof) minus )\$?\Z"
+    r"(?:(?:^|[(\[=:,，、;是为到至了达和与比从在示作温])-|[^\d\s)%] +-|负|"
+    r"\bnegative |(?:\bis|\bwas|\bto|\bof) minus )\$?\Z"
 )
 
 
@@ -93,6 +94,7 @@ def _signed(text: str, mention: Mention) -> Mention:
         if text[start] != "负" or not re.search("胜|赢", text):  # 胜3场负2场 counts lost games
             return mention._replace(value=-mention.value, start=start)
     elif text[mention.start - 1 : mention.start] == "-" and text.startswith(("℃", "°", "摄氏"), mention.end):
-        if not re.match(r"[\d℃°c]", text[mention.start - 2 : mention.start - 1]):  # not the range 3℃-8℃
+        is_range = re.match(r"[\d℃°c]", text[mention.start - 2 : mention.start - 1])  # 3℃-8℃
+        if not is_range:
             return mention._replace(value=-mention.value, start=mention.start - 1)
     return mention

@@ -75,7 +75,8 @@ void product(char *, long, char *, long, char *, long, long, char *, long, _Bool
 static char *take(long bytes) { char *p = malloc(bytes); return fread(p, 1, bytes, stdin) == bytes ? p : 0; }
 int main(int argc, char **argv) {
     long rows = atol(argv[1]), inputs = atol(argv[2]), outputs = atol(argv[3]), panel = 512 + 64 * inputs;
-    char *a = take(rows * inputs), *scales = take(4 * rows), *w = take(outputs / 64 * panel), *out = malloc(4 * rows * outputs);
+    char *a = take(rows * inputs), *scales = take(4 * rows), *w = take(outputs / 64 * panel);
+    char *out = malloc(4 * rows * outputs);
     product(a, inputs, scales, rows, w, outputs / 64, panel, out, 4 * outputs, 0, -1e30f);
     fwrite(out, 4, rows * outputs, stdout);
 }

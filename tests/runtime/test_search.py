@@ -27,7 +27,7 @@ SIZES = [Architecture(64, 2, 4, 128), Architecture(128, 1, 32, 64)]
 
 @cache
 def engines(seed):
-    """A sharp random model, with its torch and numba engines, plain and speculative. Model 2 only ever wants operators."""
+    """A sharp random model's torch and numba engines, plain and speculative. Model 2 only ever wants operators."""
     torch.manual_seed(seed)
     spec = Spec("zh", 60, [Fraction(1), Fraction(2)], Vocabulary([*SPECIAL, *"abcdefg"]), SIZES[seed % 2])
     student, draft = new_student(spec), Draft(spec.architecture.width, 2, 2)

@@ -218,7 +218,8 @@ def test_the_avx2_build_gives_the_same_results_without_torch(solver, texts):
 import json, sys
 from penjing.runtime import Solver
 solver = Solver.load()
-print(json.dumps([solver._engine.precision, "torch" in sys.modules, [s.to_dict() for s in solver.solve_many(json.load(sys.stdin))]]))
+found = [s.to_dict() for s in solver.solve_many(json.load(sys.stdin))]
+print(json.dumps([solver._engine.precision, "torch" in sys.modules, found]))
 """
     environment = os.environ | {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
     out = subprocess.run(
