@@ -6,10 +6,12 @@ from fractions import Fraction
 from typing import Any
 
 from penjing.compress.data.alignment import ground
+from penjing.compress.data.relations import relation_f1
 from penjing.runtime.answers import agree
 from penjing.runtime.banks import Row
 from penjing.runtime.equation import parse_equation
 from penjing.runtime.solution import Solution
+from penjing.runtime.solver import Solver
 from penjing.runtime.text.reading import read
 from penjing.runtime.tree import ROUNDINGS, Tree, apply
 
@@ -32,6 +34,20 @@ def score(solutions: Sequence[Solution], rows: Sequence[Row]) -> dict[str, Any]:
         "ok": proportion([solution.status == "ok" for solution in solutions]),
         "right_when_ok": proportion(shown) if shown else None,
         "refused": sum(solution.status == "refused" for solution in solutions),
+    }
+
+
+def score_relations(
+    solver: Solver, solutions: Sequence[Solution], wanted: Sequence[Sequence[str | None]]
+) -> dict[str, Any]:
+    """The relations of the solver's own working, beside always naming the commonest few of its training."""
+    if solver._relations is None:
+        raise ValueError("this model has no relation head")
+    common = [relation.text for relation in solver._relations.classes[1:]]
+    baselines = [relation_f1([common[:count]] * len(wanted), wanted) for count in range(1, 6)]
+    return {
+        "model": relation_f1([[step.relation for step in solution.steps] for solution in solutions], wanted),
+        "most_frequent": max(baselines, key=lambda figures: figures["f1"]),
     }
 
 

@@ -45,5 +45,18 @@ def draw_lines(
         _save(figure, path)
 
 
+def draw_bars(panels: Mapping[str, Mapping[str, tuple[float, float]]], path: Path) -> None:
+    """One panel for each measure, with a mean and a spread for each name."""
+    with matplotlib.rc_context(_STYLE):
+        figure = Figure((2 + 2.2 * len(panels), 1 + 0.3 * max(map(len, panels.values()))), layout="constrained")
+        row = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+        for axes, (measure, bars) in zip(row, panels.items(), strict=True):
+            means, spreads = zip(*bars.values(), strict=True)
+            axes.barh(list(bars), means, xerr=spreads, color="#6aa883")
+            axes.set(xlabel=measure)
+        row[0].invert_yaxis()
+        _save(figure, path)
+
+
 def _save(figure: Figure, path: Path) -> None:
     figure.savefig(path, metadata={"Date": None} if path.suffix == ".svg" else None)

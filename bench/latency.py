@@ -5,11 +5,11 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from penjing.runtime.banks import Row
 from penjing.runtime.bundle import locate
-from penjing.runtime.engines import Candidates, Engine, Trace
+from penjing.runtime.engines import Candidates, Engine
 from penjing.runtime.solver import Problem, Solver
 from penjing.runtime.text.vocabulary import Encoded
 
@@ -33,19 +33,13 @@ class _Stopwatch:
     """An engine that adds up the time of its searches."""
 
     def __init__(self, engine: Engine) -> None:
-        self._engine, self.precision, self.seconds = engine, engine.precision, 0.0
+        self._engine, self.seconds = engine, 0.0
 
     def search(self, problems: Sequence[Encoded], beam: int, shortcut: bool) -> list[Candidates]:
         start = time.perf_counter()
         found = self._engine.search(problems, beam, shortcut)
         self.seconds += time.perf_counter() - start
         return found
-
-    def trace(self, problem: Encoded) -> Trace:
-        return self._engine.trace(problem)
-
-    def encoder_seconds(self, problem: Encoded) -> float:
-        return self._engine.encoder_seconds(problem)
 
 
 def latency(solver: Solver, rows: Sequence[Row]) -> dict[str, Any]:
@@ -64,7 +58,7 @@ def latency(solver: Solver, rows: Sequence[Row]) -> dict[str, Any]:
         return engine.encoder_seconds(problem.encoded) if isinstance(problem, Problem) else 0.0
 
     accuracy = score([solver.solve(row.text) for row in rows], rows)
-    solver._engine = watch
+    solver._engine = cast(Engine, watch)  # `solve` only searches
     try:
         encoders = interleave({"total": solve, "encoder": encode}, len(rows))["encoder"]
     finally:

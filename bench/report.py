@@ -1,9 +1,8 @@
 """A run's report in Markdown and JSON, and its models' cards."""
 
 import json
-import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from penjing.runtime.bundle import CARD
 
 from .charts import draw_lines
 from .comparison import AFTER, BEFORE, DISTILLED, INT8, TEACHER, UNDISTILLED, compare
+from .markdown import plain, table
 
 Figures = dict[str, Any]
 
@@ -50,22 +50,23 @@ def write_report(outcome: Outcome) -> Path:
 
 def _card(outcome: Outcome, figures: Figures, name: str, stages: Figures) -> str:
     spec, recipe = outcome.shop.spec, outcome.shop.recipe
-    size, encoder = spec.architecture, _text(recipe.teacher.encoder)
+    size, encoder = spec.architecture, plain(recipe.teacher.encoder)
     if name == TEACHER:
         about = f'A tree decoder on {encoder}, which is downloaded when this adapter is loaded with `engine="torch"`.'
     else:
         about = f"A {size.layers}-layer, {size.width}-wide encoder and a tree decoder" + (
             f", distilled from {encoder}." if encoder else "."
         )
-    rows = ", ".join(f"{_text(file)} ({count:,} rows)" for file, count in figures["data"]["train"].items())
+    rows = ", ".join(f"{plain(file)} ({count:,} rows)" for file, count in figures["data"]["train"].items())
     start = recipe.teacher.start if name == TEACHER else recipe.student.start
+    origin = f", starting from the model {plain(start)}" if start else ""
     return "\n\n".join(
         [
             f"# Penjing {name} ({spec.language})",
             f"{about} It writes one arithmetic expression for a primary-school word problem of up to "
             f"{spec.max_characters} characters. It can be wrong: show only answers whose status is `ok`.",
             "## Data",
-            f"Trained on {rows}{f', starting from the model {_text(start)}' if start else ''}. {figures['credit']}".strip(),
+            f"Trained on {rows}{origin}. {figures['credit']}".strip(),
             "## Training",
             _training(figures, stages),
             "## Validation",
@@ -78,7 +79,8 @@ def _card(outcome: Outcome, figures: Figures, name: str, stages: Figures) -> str
 def _method(figures: Figures) -> str:
     return (
         "Accuracy is on validation problems, at a beam of 5, with 95% intervals. An equation is right if it is the "
-        f"bank's up to algebra. Latency is the median from text to answer, on one thread of {_text(figures['environment']['cpu'])}."
+        f"bank's up to algebra. Latency is the median from text to answer, on one thread of "
+        f"{plain(figures['environment']['cpu'])}."
     )
 
 
@@ -87,7 +89,7 @@ def _models(figures: Figures, names: Sequence[str]) -> str:
     sizes = [
         [name, m["engine"], f"{m['parameters']:,}", f"{m['bytes']:,}", m["latency_ms"]] for name, m in models.items()
     ]
-    parts = [_table(["Model", "Engine", "Parameters", "Bytes", "Latency, ms"], sizes)]
+    parts = [table(["Model", "Engine", "Parameters", "Bytes", "Latency, ms"], sizes)]
     for key, count in figures["data"]["valid"].items():
         rows = [
             [
@@ -98,7 +100,7 @@ def _models(figures: Figures, names: Sequence[str]) -> str:
             for name, m in models.items()
         ]
         parts.append(
-            _table([f"{_text(key)}, {count:,} problems", "Answer, %", "Equation, %", "Of the teacher's accuracy"], rows)
+            table([f"{plain(key)}, {count:,} problems", "Answer, %", "Equation, %", "Of the teacher's accuracy"], rows)
         )
     return "\n\n".join(parts)
 
@@ -112,13 +114,12 @@ def _verdicts(figures: Figures) -> list[str]:
         for key, gap in difference["sets"].items():
             verdict = "better" if gap["low"] > 0 else "worse" if gap["high"] < 0 else "no clear difference"
             if subject:
-                verdict = f"{subject} {'helped' if gap['low'] > 0 else 'did not help' if gap['value'] <= 0 else 'did not clearly help'}"
-            items.append(f"- {_text(key)}: {_percent(gap, '+')}. {verdict.capitalize()}.")
+                doubt = "did not help" if gap["value"] <= 0 else "did not clearly help"
+                verdict = f"{subject} {'helped' if gap['low'] > 0 else doubt}"
+            items.append(f"- {plain(key)}: {_percent(gap, '+')}. {verdict.capitalize()}.")
         lines.append("\n".join([f"**{pair[0].capitalize()}, over {pair[1]}**", "", *items]))
         if pair[0] == TEACHER and all(gap["low"] <= 0 for gap in difference["sets"].values()):
-            lines.append(
-                "The tuned teacher is not clearly stronger than its student, so it has little to teach. Train it for longer."
-            )
+            lines.append("The tuned teacher is not clearly stronger than its student, so it has little to teach.")
     if DISTILLED in figures["models"] and UNDISTILLED not in figures["models"]:
         lines.append(
             "No undistilled student was trained (`student.baseline`), so this run can't say what distillation gave."
@@ -131,7 +132,7 @@ def _training(figures: Figures, stages: Figures) -> str:
         [name, f"{stage['history'][-1]['epoch']:.3g}", f"{stage['steps']:,}", f"{stage['seconds'] / 60:.1f}"]
         for name, stage in stages.items()
     ]
-    return _table(["Stage", "Epochs", "Steps", "Minutes"], rows)
+    return table(["Stage", "Epochs", "Steps", "Minutes"], rows)
 
 
 def _plots(figures: Figures, out: Path) -> list[str]:
@@ -154,17 +155,12 @@ def _plots(figures: Figures, out: Path) -> list[str]:
             "answer accuracy",
         ),
     }
-    with warnings.catch_warnings(
-        action="ignore"
-    ):  # the viewer's fonts draw an SVG's text, so a missing glyph is no fault
+    # The viewer's fonts draw an SVG's text, so a missing glyph is no fault.
+    with warnings.catch_warnings(action="ignore"):
         for name, plot in plots.items():
             if plot[0]:
                 draw_lines(*plot, out / f"{name}.svg")
     return [f"![{name}]({name}.svg)" for name, plot in plots.items() if plot[0]]
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (header, ["---"] * len(header), *rows))
 
 
 def _percent(interval: Figures, sign: str = "") -> str:
@@ -173,8 +169,3 @@ def _percent(interval: Figures, sign: str = "") -> str:
 
 def _kept(share: float | None) -> str:
     return "–" if share is None else f"{share:.1%}"
-
-
-def _text(name: str) -> str:
-    """A name that stays text in Markdown."""
-    return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", " ".join(name.split()))

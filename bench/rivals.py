@@ -63,10 +63,8 @@ def same_weights(bundle: Bundle, folder: Path, threads: int) -> dict[str, Encode
         return core.compile_model(shaped, "CPU", settings).create_infer_request()
 
     return rivals | {
-        "OpenVINO int8, any length": lambda tokens: request(-1).infer([tokens], True, True)[0],
-        "OpenVINO int8, compiled for each length": lambda tokens: request(tokens.shape[1]).infer([tokens], True, True)[
-            0
-        ],
+        "OpenVINO int8, any length": lambda ids: request(-1).infer([ids], True, True)[0],
+        "OpenVINO int8, compiled for each length": lambda ids: request(ids.shape[1]).infer([ids], True, True)[0],
     }
 
 

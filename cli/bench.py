@@ -11,6 +11,7 @@ from penjing.bench.environment import environment
 from penjing.bench.latency import footprint, latency
 from penjing.bench.speculation import speculation
 from penjing.bench.throughput import BATCHES, throughput
+from penjing.compress.data.relations import read_labelled
 from penjing.runtime import Solver
 from penjing.runtime.banks import Row, read_bank
 from penjing.runtime.banks.wording import wording
@@ -61,6 +62,9 @@ def add_benchmarks(parser: argparse.ArgumentParser) -> None:
         action="append",
         metavar="FILE",
         help="also score the problems whose wording this bank lacks",
+    )
+    own.add_argument(
+        "--relations", type=Path, metavar="FILE", help="the relations' names: also score --data's relations"
     )
     add_fallback_flag(own)
 
@@ -141,8 +145,17 @@ def _accuracy(options: argparse.Namespace, rows: list[Row]) -> dict[str, Any]:
         "rows_with_faults": sum(bool(row.faults) for row in rows),
         **accuracy.score(solutions, rows),
     }
+    wanted = []
+    if options.relations:
+        if not options.data:
+            raise ValueError("--relations needs --data, with problems labelled as InterMWP's are")
+        wanted = [row.relations for row in read_labelled(options.data, options.relations)][: len(rows)]
+        result["relations"] = accuracy.score_relations(solver, solutions, wanted)
     if options.train:
         seen = {wording(row.text) for path in options.train for row in _read(path, options)}
         new = [index for index, row in enumerate(rows) if wording(row.text) not in seen]
         result["unseen_wording"] = accuracy.score([solutions[i] for i in new], [rows[i] for i in new])
+        if wanted:
+            unseen = accuracy.score_relations(solver, [solutions[i] for i in new], [wanted[i] for i in new])
+            result["unseen_wording"]["relations"] = unseen
     return result

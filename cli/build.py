@@ -8,22 +8,15 @@ from penjing.runtime.bundle import CARD, Bundle, check_replaceable
 from penjing.runtime.errors import require
 from penjing.runtime.gpu.plans import PACKAGES, import_tensorrt
 
-from .options import PRECISIONS, add_bank_flags, columns
+from .options import PRECISIONS, add_run_flags, columns
 
 
 def add_commands(commands: Any) -> None:
     parser = commands.add_parser("compress", help="train a small model on a bank; run it again to resume")
     parser.add_argument(
-        "recipe", metavar="RECIPE", help="a shipped recipe's name, such as tiny, zh or adapt, or a TOML file"
+        "recipe", metavar="RECIPE", help="a shipped recipe's name, such as tiny, zh, en or adapt, or a TOML file"
     )
-    parser.add_argument(
-        "--data", type=Path, metavar="PATH", help="a bank, or a folder with the files that the recipe names"
-    )
-    parser.add_argument(
-        "--valid", type=Path, action="append", default=[], metavar="FILE", help="one more bank to validate on"
-    )
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
-    add_bank_flags(parser)
+    add_run_flags(parser)
     parser.set_defaults(run=_compress)
     parser = commands.add_parser("export", help="write a model as ONNX graphs, TensorRT plans or a transformers folder")
     parser.add_argument("model", metavar="MODEL")

@@ -1,6 +1,7 @@
 """Flags that several commands share."""
 
 import argparse
+from pathlib import Path
 from typing import Any
 
 from penjing.runtime import Solver
@@ -63,6 +64,15 @@ def add_bank_flags(parser: argparse.ArgumentParser) -> None:
     for role in _ROLES:
         group.add_argument(f"--{role}-column", metavar="NAME")
     group.add_argument("--encoding", metavar="NAME")
+
+
+def add_run_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--data", type=Path, metavar="PATH", help="a bank, or a folder with the recipe's own files")
+    parser.add_argument(
+        "--valid", type=Path, action="append", default=[], metavar="FILE", help="one more validation bank"
+    )
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    add_bank_flags(parser)
 
 
 def columns(options: argparse.Namespace) -> Columns:

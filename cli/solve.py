@@ -29,6 +29,7 @@ def add_commands(commands: Any) -> None:
     parser.add_argument("--key", help="a known answer to TEXT: show only working that reaches it")
     parser.add_argument("--combined", action="store_true", help="write the working as one expression")
     parser.add_argument("--latex", action="store_true", help="write the working in LaTeX")
+    parser.add_argument("--relations", action="store_true", help="name the relation behind each step")
     add_fallback_flag(parser)
     add_solver_flags(parser)
     add_bank_flags(parser)
@@ -38,6 +39,8 @@ def add_commands(commands: Any) -> None:
 def _solve(options: argparse.Namespace) -> None:
     if options.key is not None and options.text is None:
         raise ValueError("--key goes with one TEXT")
+    if options.input and options.relations and not options.json:
+        raise ValueError("with --input, --relations needs --json")
     if options.input:
         return _solve_bank(options)
     solver = load_solver(options)
@@ -61,7 +64,7 @@ def _solve_bank(options: argparse.Namespace) -> None:
             for row, found in zip(chunk, solver.solve_many(row.text for row in chunk), strict=True):
                 solution = found if row.text else refusal(row.faults[0])
                 if options.json:
-                    print_json({"place": row.place, "id": row.id, **solution.to_dict()})
+                    print_json({"place": row.place, "id": row.id, **solution.to_dict(relations=options.relations)})
                 else:
                     cells = (row.place, solution.status, solution.answer, solution.equation, solution.reason)
                     print("\t".join("" if cell is None else one_line(str(cell)) for cell in cells))
@@ -71,10 +74,12 @@ def _solve_bank(options: argparse.Namespace) -> None:
 
 def _print(solution: Solution, options: argparse.Namespace) -> None:
     if options.json:
-        return print_json(solution.to_dict())
+        return print_json(solution.to_dict(relations=options.relations))
     if solution.answer is None:
         return print(f"refused: {one_line(solution.reason or '')}")
     print(solution.working(combined=options.combined, latex=options.latex))
+    for relation in filter(None, (step.relation for step in solution.steps if options.relations)):
+        print(f"relation  {one_line(relation)}")
     print(f"answer    {solution.answer}\nequation  {solution.equation}")
     print(
         f"status    {solution.status}, confidence {solution.confidence:.3f}"

@@ -13,6 +13,7 @@ from . import finishing
 from .data.sources import Banks
 from .devices import Workers
 from .recipe import Recipe
+from .relating import labelled_examples
 from .schooling import Schooling
 from .teaching import Teaching
 from .workshop import Workshop
@@ -35,6 +36,7 @@ class Outcome:
 def compress(recipe: Recipe, banks: Banks, out: Path) -> Outcome | None:
     """Run or resume. Of several processes, only the first gets the outcome."""
     shop = Workshop.open(recipe, banks, out, Workers.join())
+    related = labelled_examples(shop)  # now, so that a fault in them ends the run before its hours of training
     teaching, schooling = Teaching(shop), Schooling(shop)
     if shop.encoder:
         schooling.from_pretrained(teaching)
@@ -56,6 +58,7 @@ def compress(recipe: Recipe, banks: Banks, out: Path) -> Outcome | None:
         (baseline := Schooling(shop)).alone(("task", "distil"))
         undistilled = finishing.master_of(baseline.student, shop)
     student = finishing.with_draft(finishing.quantized(master), shop)
+    student = finishing.with_relations(student, shop, related)
     if not shop.workers.leads:
         return None
     log.info("calibrating and exporting")

@@ -17,6 +17,7 @@ from . import checkpoint
 from .data.examples import Corpus
 from .drafting import recall
 from .growth import grow_into
+from .loop import Objective
 from .recipe import Augmentation, Schedule, Task
 from .task import StudentTask
 from .teaching import Teaching
@@ -73,6 +74,11 @@ class Schooling:
         self._learn(
             stage, replace(shop.corpus, examples=examples), tutor.members[0].states if same_width else None, tutor
         )
+
+    def pretrain(self, name: str, objective: Objective[Any]) -> None:
+        """Another objective in place of matching vectors, on that stage's schedule."""
+        self._last = self._shop.path(name, self._shop.recipe.match, self._last)
+        self._shop.train(objective, self._shop.recipe.match, self._last)
 
     def alone(self, names: Sequence[str]) -> None:
         """The same data and task steps with no teacher."""

@@ -22,7 +22,7 @@ from .data.examples import Corpus, Example
 from .loop import Objective
 from .recipe import Augmentation
 from .targets import likeliest, right_only, value_classes
-from .tutor import Tutor
+from .tutor import Recalled, Tutor
 
 _NODES = 6  # of a typical tree: dividing by the batch's own count would weigh short problems more
 _FITTED = 400  # texts
@@ -94,7 +94,9 @@ class TreeTask(Objective[Item]):
 
 
 class TeacherTask(TreeTask):
-    def __init__(self, teacher: Teacher, corpus: Corpus, lower: Sequence[Tensor] | None, forms_from: float) -> None:
+    def __init__(
+        self, teacher: Teacher | Recalled, corpus: Corpus, lower: Sequence[Tensor] | None, forms_from: float
+    ) -> None:
         super().__init__(corpus, [example for example in corpus.examples if example.forms], forms_from)
         self.model, self._lower = teacher, lower
 
@@ -108,7 +110,7 @@ class TeacherTask(TreeTask):
         return self._nodes(self.model.decoder, memory, items, done)[2].sum() / (_NODES * len(items))
 
     def states(self, examples: Sequence[Example], tokens: Tensor) -> Tensor:
-        if self._lower is None:
+        if self._lower is None or not isinstance(self.model, Teacher):
             return self.model.encode(tokens)
         return self.model.encode(
             tokens, gather([self._lower[e.source] for e in examples], 1 + tokens.shape[1]).to(tokens.device)

@@ -30,13 +30,16 @@ class Teaching:
     def __init__(self, shop: Workshop) -> None:
         self._shop, self._settings = shop, shop.recipe.teacher
 
-    def projected_vectors(self) -> list[Tensor]:
-        """The pre-trained encoder's states at `match_layer`, at the student's width."""
+    def vectors(self) -> list[Tensor]:
+        """The pre-trained encoder's states at `match_layer`."""
         if self._settings.match_layer > self._backbone.depth:
             raise ValueError(
                 f"teacher.match_layer is {self._settings.match_layer}, and the encoder has only {self._backbone.depth}"
             )
-        vectors = [states[1:] for states in self._lower(self._settings.match_layer)]
+        return [states[1:] for states in self._lower(self._settings.match_layer)]
+
+    def projected_vectors(self) -> list[Tensor]:
+        vectors = self.vectors()
         projector = fit_projector(vectors, self._shop.spec.architecture.width)
         return [projector(states.float()).half() for states in vectors]
 

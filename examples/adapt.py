@@ -14,10 +14,8 @@ from penjing.runtime import Solver
 folder = Path(sys.argv[1])
 folder.mkdir(parents=True, exist_ok=True)
 rng = random.Random(0)
-buyers, things = (
-    ["学校", "文具店", "幼儿园", "王老师", "体育组", "三年级"],
-    ["铅笔", "毛巾", "袜子", "乒乓球", "蜡笔", "手套", "电池", "鸡蛋"],
-)
+buyers = ["学校", "文具店", "幼儿园", "王老师", "体育组", "三年级"]
+things = ["铅笔", "毛巾", "袜子", "乒乓球", "蜡笔", "手套", "电池", "鸡蛋"]
 with (folder / "bank.csv").open("w", newline="", encoding="utf-8") as file:
     bank = csv.writer(file)
     bank.writerow(["题目", "算式"])

@@ -1,6 +1,8 @@
 """Passing the problems that the student is unsure of to a larger solver.
 
-Usage: python examples/escalate.py models/teacher-zh
+Usage: python examples/escalate.py TEACHER_FOLDER
+
+`penjing compress` writes a teacher to OUT/teacher when its recipe tunes one.
 """
 
 import sys

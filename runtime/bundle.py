@@ -29,6 +29,8 @@ WEIGHTS = "weights.safetensors"
 DRAFT = "draft.safetensors"
 SCALES = "scales.json"
 CALIBRATION = "calibration.json"
+RELATIONS = "relations.safetensors"
+RELATION_NAMES = "relations.json"
 CARD = "README.md"
 _CHECKED = ("language", "max_characters", "constants", "architecture", "teacher")
 
@@ -164,9 +166,8 @@ def locate(model: str | PathLike[str]) -> Path:
     folder = Path(model)
     if not folder.is_dir():
         raise BundleError(f"no model at {folder}: give a bundle's folder or one of {', '.join(shipped)}")
-    return (
-        folder / "student" if (folder / "student" / MANIFEST).is_file() else folder
-    )  # the output of `penjing compress`
+    is_run = (folder / "student" / MANIFEST).is_file()  # the output of `penjing compress`
+    return folder / "student" if is_run else folder
 
 
 def check_replaceable(folder: Path) -> None:

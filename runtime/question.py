@@ -158,9 +158,7 @@ class _English(Question):
             return
         rest, self._clause = text[: asks[-1].start()], text[asks[-1].start() :]
         start = rest.rfind(" . ") + 1
-        if start and (
-            asked := {word[:4] for word in text[start:].split() if not _ENGLISH_FILLER.fullmatch(word)}
-        ):
+        if start and (asked := {word[:4] for word in text[start:].split() if not _ENGLISH_FILLER.fullmatch(word)}):
             self.novelty = sum(stem not in text[:start] for stem in asked) / len(asked)
         for wanted, stated, name in _ENGLISH_DIMENSIONS:
             if wanted.search(self._clause) and not stated.search(rest + wanted.sub("", self._clause)):

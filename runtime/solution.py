@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from .equation import parse_equation
 from .tree import Tree
-from .working import Step, steps_of, write_combined, write_step
+from .working import Relations, Step, steps_of, write_combined, write_step
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,11 +19,12 @@ class Solution:
     status: Literal["ok", "unsure", "refused"]
     reason: str | None = None
     _tree: Tree | None = field(default=None, repr=False, compare=False)
+    _relations: Relations | None = field(default=None, repr=False, compare=False)
 
     @property
     def steps(self) -> tuple[Step, ...]:
         """One for each operation, in the order that a pupil would work them."""
-        return steps_of(self._parsed()) if self.equation else ()
+        return steps_of(self._parsed(), self._relations) if self.equation else ()
 
     def working(self, *, combined: bool = False, latex: bool = False) -> str:
         """The working as a teacher writes it: one operation a line, or one combined expression."""
@@ -33,7 +34,7 @@ class Solution:
             return write_combined(self._parsed(), latex)
         return "\n".join(write_step(step, latex) for step in self.steps)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, *, relations: bool = False) -> dict[str, Any]:
         """The fields as JSON takes them. Exact values are text, such as "7/2"."""
         return {
             "answer": None if self.answer is None else str(self.answer),
@@ -41,7 +42,7 @@ class Solution:
             "confidence": self.confidence,
             "status": self.status,
             "reason": self.reason,
-            "steps": [step.to_dict() for step in self.steps],
+            "steps": [step.to_dict(relations=relations) for step in self.steps],
         }
 
     def _parsed(self) -> Tree:

@@ -11,14 +11,15 @@ from .bundle import Bundle, Spec, shipped_models
 from .choice import Answer, rank_answers, reaching
 from .engines import MAX_BEAM, Candidates, Engine
 from .engines.registry import open_engine
-from .grammar import MAX_QUANTITIES
+from .grammar import MAX_QUANTITIES, Prefix
 from .question import Question, examine
+from .relations import RelationHead, relation_head
 from .solution import Solution, refusal
 from .text.quantities import HAN
 from .text.reading import NOTATIONS, read
 from .text.vocabulary import UNKNOWN, Encoded
 from .tree import Tree, literal
-from .working import Copied
+from .working import Copied, Relations
 
 _CHUNK = 256  # problems in flight in `solve_many`
 _FOREIGN = 1 / 3  # of the tokens unknown: another language
@@ -51,14 +52,10 @@ class Solver:
         beam: int = 5,
         min_precision: float | None = None,
         fallback: Fallback | None = None,
+        relations: RelationHead | None = None,
     ) -> None:
-        self._spec, self._engine, self._calibration, self._beam, self._fallback = (
-            spec,
-            engine,
-            calibration,
-            beam,
-            fallback,
-        )
+        self._spec, self._engine, self._calibration = spec, engine, calibration
+        self._beam, self._fallback, self._relations = beam, fallback, relations
         self._threshold = calibration.threshold(min_precision)
         self._constants = [Tree(value, text=literal(value)) for value in spec.constants]
 
@@ -86,7 +83,8 @@ class Solver:
             raise TypeError("fallback must be an object with a `solve` method, such as another Solver")
         bundle = Bundle.open(model)
         opened = open_engine(engine, bundle, threads, speculate, precision, cuda_graphs)
-        return cls(bundle.spec, opened, confidence.calibration_of(bundle), beam, min_precision, fallback)
+        calibration = confidence.calibration_of(bundle)
+        return cls(bundle.spec, opened, calibration, beam, min_precision, fallback, relation_head(bundle))
 
     def solve(self, text: str, *, key: Key | None = None) -> Solution:
         """With `key`, the likeliest working that reaches that answer, or a refusal. No string makes this raise."""
@@ -94,7 +92,7 @@ class Solver:
         if isinstance(problem, Solution):
             return problem
         if key is not None:
-            return self._reach(problem, key)
+            return self._reach(text, problem, key)
         return self._conclude(text, problem, self._engine.search([problem.encoded], self._beam, True)[0])
 
     def solve_many(self, texts: Iterable[str]) -> list[Solution]:
@@ -166,17 +164,27 @@ class Solver:
         answers = self._answers(problem, candidates)
         if not answers:
             return refusal("every equation that the model proposed divides by zero or has no exact value")
-        tree, trust = answers[0].tree, self._calibration.confidence(self._features(problem, answers))
+        trust = self._calibration.confidence(self._features(problem, answers))
         reason = fault_of(problem, answers[0])
         if not reason and trust >= self._threshold:
-            return Solution(tree.value, str(tree), trust, "ok", None, tree)
-        if self._fallback is not None and getattr(second := self._fallback.solve(text), "status", "ok") != "refused":
-            if getattr(second, "status", "ok") == "ok" or second.confidence > trust:
+            return self._solution(text, answers[0], trust, None)
+        if self._fallback is not None:
+            status = getattr(second := self._fallback.solve(text), "status", "ok")
+            if status == "ok" or (status == "unsure" and second.confidence > trust):
                 return second
         reason = reason or f"the confidence, {trust:.3f}, is too low for the precision that was asked for"
-        return Solution(tree.value, str(tree), trust, "unsure", reason, tree)
+        return self._solution(text, answers[0], trust, reason)
 
-    def _reach(self, problem: Problem, key: Key) -> Solution:
+    def _solution(self, text: str, answer: Answer, trust: float, reason: str | None) -> Solution:
+        tree, relations = answer.tree, self._relations and Relations(self._relate, text, answer.prefix)
+        return Solution(tree.value, str(tree), trust, "unsure" if reason else "ok", reason, tree, relations)
+
+    def _relate(self, text: str, prefix: Prefix) -> list[str | None]:
+        assert self._relations is not None
+        encoded = self._spec.vocabulary.encode(read(text))
+        return self._relations.name(self._engine.states(encoded), prefix, encoded)
+
+    def _reach(self, text: str, problem: Problem, key: Key) -> Solution:
         try:
             written = read_answer(key)
         except ValueError as error:
@@ -188,11 +196,11 @@ class Solver:
         )
         if answer is None:
             return refusal(f"none of the model's {len(candidates)} likeliest equations reaches the key {written.value}")
-        tree, trust = answer.tree, min(answer.probability, 1.0)
+        trust = min(answer.probability, 1.0)
         reason = problem.question.fault or (
             None if trust >= _COINCIDENCE else "this working may reach the key by chance"
         )
-        return Solution(tree.value, str(tree), trust, "unsure" if reason else "ok", reason, tree)
+        return self._solution(text, answer, trust, reason)
 
 
 def fault_of(problem: Problem, answer: Answer) -> str:

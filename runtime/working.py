@@ -1,7 +1,8 @@
 """A tree as the steps that a teacher writes, in plain text or LaTeX."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
@@ -22,6 +23,25 @@ class Copied(Tree):
     source: str = ""  # the text of the span
 
 
+class Relations:
+    """The relations of a solution's steps, found when one is first read."""
+
+    __slots__ = ("_arguments", "_find", "_names")
+
+    def __init__(self, find: Callable[..., Sequence[str | None]], *arguments: Any) -> None:
+        self._find, self._arguments = find, arguments
+        self._names: Sequence[str | None] | None = None
+
+    def names(self) -> Sequence[str | None]:
+        if self._names is None:
+            self._names = self._find(*self._arguments)
+        return self._names
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy takes the names, since the solver can't go with it."""
+        return Relations, (list, self.names())
+
+
 @dataclass(frozen=True, slots=True)
 class Operand:
     """A quantity of the problem (it has a `span`), an earlier step's result (it has a `step`), or a constant."""
@@ -40,26 +60,34 @@ class Step:
     operands: tuple[Operand, ...]
     value: Fraction
     result: str  # the value, as the working writes it
+    _relations: Relations | None = field(default=None, repr=False, compare=False)
+    _index: int = field(default=0, repr=False, compare=False)
+
+    @property
+    def relation(self) -> str | None:
+        """Such as 路程 = 速度 * 时间; None for plain arithmetic and in doubt. The first read encodes the text again."""
+        return self._relations.names()[self._index] if self._relations and self.operator not in ROUNDINGS else None
 
     def __str__(self) -> str:
         return write_step(self, False)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, *, relations: bool = False) -> dict[str, Any]:
         operands = [
             {"value": str(o.value), "text": o.text, "span": o.span and list(o.span), "step": o.step}
             for o in self.operands
         ]
-        return {"operator": self.operator, "operands": operands, "value": str(self.value), "text": str(self)}
+        fields = {"operator": self.operator, "operands": operands, "value": str(self.value), "text": str(self)}
+        return fields | {"relation": self.relation} if relations else fields
 
 
-def steps_of(tree: Tree) -> tuple[Step, ...]:
+def steps_of(tree: Tree, relations: Relations | None = None) -> tuple[Step, ...]:
     steps: list[Step] = []
 
     def visit(node: Tree) -> Operand:
         if not node.operator:
             return Operand(node.value, _written(node), node.span if isinstance(node, Copied) else None)
         operands = tuple(map(visit, node.operands))
-        steps.append(Step(node.operator, operands, node.value, _result(node, operands)))
+        steps.append(Step(node.operator, operands, node.value, _result(node, operands), relations, len(steps)))
         return Operand(node.value, steps[-1].result, step=len(steps) - 1)
 
     visit(tree)

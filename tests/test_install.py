@@ -34,9 +34,8 @@ def test_the_base_install_solves_offline_and_names_missing_extras(root, tmp_path
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
     subprocess.run([*pip, "--python", python, "install", "--no-compile", wheel], check=True)
     shutil.rmtree(source)
-    (
-        next(tmp_path.glob("venv/lib/*/site-packages/penjing/runtime/compiled")) / "__pycache__"
-    ).touch()  # unwritable, even for root
+    compiled = next(tmp_path.glob("venv/lib/*/site-packages/penjing/runtime/compiled"))
+    (compiled / "__pycache__").touch()  # unwritable, even for root
 
     def call(*arguments):
         environment = {"PATH": str(python.parent), "HOME": str(tmp_path), "PYTHONUTF8": "1"}
@@ -51,8 +50,7 @@ def test_the_base_install_solves_offline_and_names_missing_extras(root, tmp_path
         "onnx": ["solve", "--engine", "onnx", "5"],
         "torch": ["solve", "--engine", "torch", "5"],
         "serve": ["serve"],
-    }
-    missing |= {
+        "study": ["study", "width", "--out", "run"],
         "compress": ["compress", "tiny", "--out", "run"],
         "export": ["export", "zh", "--to", "onnx", "--out", "out"],
     }

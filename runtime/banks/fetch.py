@@ -20,6 +20,7 @@ _MATH23K = "SumbeeLei/Math_EN/78156d60a362c2530a912e4e5034caca926eee0b/data"
 _APE = "Chenny0808/ape210k/52c52ebb517fdcd3dc69e908cc45f8bb0a121094/data"
 _SVAMP = "arkilpatel/SVAMP/689d7ccac74b9983a2ac7cc3b264f441b99e7c53"
 _GSM8K = "openai/grade-school-math/3101c7d5072418e28b9008a6636bde82a006892c/grade_school_math/data"
+_INTERMWP = "yangzhch6/InterMWP/b57dc6b89c735b1fb542704946540dc15af343b3/data"
 _MAX_BYTES = 256 << 20
 log = logging.getLogger("penjing")
 
@@ -40,6 +41,11 @@ SETS = {
         "ids.json": Remote(f"{_MATH23K}/valid23k_processed.json", rows=1000),
     },
     "ape210k": {name: Remote(f"{_APE}/{name}", rows=5000) for name in ("valid.ape.json", "test.ape.json")},
+    "relations": {
+        "train.jsonl": Remote(f"{_INTERMWP}/valid.json", rows=1000, texts="a13b832a0656c130"),
+        "test.jsonl": Remote(f"{_INTERMWP}/test.json", rows=1000, texts="369b24fdee27effc"),
+        "logic.json": Remote(f"{_INTERMWP}/logic.json", rows=1),
+    },
     "english": {
         "svamp_test.json": Remote(f"{_SVAMP}/SVAMP.json", rows=1000, texts="efebf85c9ee8bb0f"),
         "mawps_asdiv_train.csv": Remote(f"{_SVAMP}/data/mawps-asdiv-a_svamp/train.csv", rows=3138),

@@ -16,7 +16,7 @@ from . import entries
 from .decoder import Memory, decoder_space, pack_decoder
 from .encoder import encoder_space, pack_encoder
 from .kernels import aligned
-from .products import KERNEL
+from .products import KERNEL, Floats
 from .search import FRAME, HYPOTHESIS, Beam
 from .speculation import pack_draft, proposal_space
 
@@ -46,6 +46,10 @@ class CompiledEngine:
             lambda pack: self._search(pack, beam, shortcut), _packs(problems)
         )
         return [found for pack in packs for found in pack]
+
+    def states(self, problem: Encoded) -> Floats:
+        self._prepare(self._encoder, work := self._load([problem]), 1)
+        return work.encoder.states[: len(problem.tokens)].copy()
 
     def trace(self, problem: Encoded) -> Trace:
         self._search([problem], 1, True)

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..grammar import Prefix
 from ..text.vocabulary import Encoded
 
@@ -24,6 +27,9 @@ class Engine(Protocol):
 
     def search(self, problems: Sequence[Encoded], beam: int, shortcut: bool) -> list[Candidates]:
         """With `shortcut`, a greedy tree with a probability above one half is its problem's only candidate."""
+
+    def states(self, problem: Encoded) -> NDArray[np.float32]:
+        """[token, width]: the encoder's output."""
 
     def trace(self, problem: Encoded) -> Trace: ...
 

@@ -41,6 +41,9 @@ class SteppedEngine:
     def search(self, problems: Sequence[Encoded], beam: int, shortcut: bool) -> list[Candidates]:
         return in_batches(problems, self._batch, lambda batch: self._search(batch, beam, shortcut))
 
+    def states(self, problem: Encoded) -> NDArray[np.float32]:
+        return as_states(self._run("encoder", as_arrays([problem]))[1], problem)
+
     def trace(self, problem: Encoded) -> Trace:
         memory, draft, count = self._run("encoder", as_arrays([problem])), (), 0
         if self._speculate:
@@ -122,6 +125,12 @@ def as_arrays(problems: Sequence[Encoded]) -> tuple[NDArray[np.int32], NDArray[n
         tokens[row, : len(problem.tokens)] = problem.tokens
         positions[row, : len(problem.positions)] = problem.positions
     return tokens, positions
+
+
+def as_states(values: Any, problem: Encoded) -> NDArray[np.float32]:
+    """A memory's values are the encoder's states, split by head."""
+    length = len(problem.tokens)
+    return np.array(values[0, :, :length].swapaxes(0, 1).reshape(length, -1).tolist(), np.float32)
 
 
 def as_candidates(scores: Any, counters: Any, trees: Any) -> list[Candidates]:

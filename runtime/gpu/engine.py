@@ -8,12 +8,22 @@ from typing import Any, Protocol
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from ..architecture import PROPOSALS, slots_to_prefix
 from ..bundle import Spec
 from ..engines import Candidates, Trace
-from ..engines.stepped import GRAPHS, STATE, as_arrays, as_candidates, first_state, greedy_then_beam, in_batches
+from ..engines.stepped import (
+    GRAPHS,
+    STATE,
+    as_arrays,
+    as_candidates,
+    as_states,
+    first_state,
+    greedy_then_beam,
+    in_batches,
+)
 from ..grammar import MAX_STEPS
 from ..text.vocabulary import PAD, Encoded
 from .shapes import BATCHES, Bucket, bucket_for, tensors
@@ -73,13 +83,8 @@ class DeviceEngine:
     def __init__(
         self, spec: Spec, backend: Backend, stream: Any, speculate: bool, precision: str, cuda_graphs: bool
     ) -> None:
-        self.spec, self.backend, self.stream, self.speculate, self.precision = (
-            spec,
-            backend,
-            stream,
-            speculate,
-            precision,
-        )
+        self.spec, self.backend, self.stream = spec, backend, stream
+        self.speculate, self.precision = speculate, precision
         self.device = stream.device if stream else torch.device("cpu")
         self.device_seconds = 0.0  # in all so far, by CUDA events
         self._captures = cuda_graphs and stream is not None and not backend.captures_itself
@@ -95,6 +100,12 @@ class DeviceEngine:
 
         with self._lock, self._on_stream(), torch.inference_mode():
             return in_batches(problems, BATCHES[-1], search_batch)
+
+    def states(self, problem: Encoded) -> NDArray[np.float32]:
+        with self._lock, self._on_stream(), torch.inference_mode():
+            program = self._load([problem], 1)
+            self._run(program.first)
+            return as_states(program.held["values"], problem)
 
     def trace(self, problem: Encoded) -> Trace:
         with self._lock, self._on_stream(), torch.inference_mode():

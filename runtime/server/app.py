@@ -53,8 +53,10 @@ def create_app(solver: Solver, queue: int = 4096, log_text: bool = False) -> Fas
     script = base64.b64encode(
         hashlib.sha256(re.findall("(?s)<script>(.*)</script>", page)[0].encode()).digest()
     ).decode()
-    policy = (f"default-src 'none'; script-src 'sha256-{script}'; style-src 'unsafe-inline'; "
- "connect-src 'self'; img-src data:")
+    policy = (
+        f"default-src 'none'; script-src 'sha256-{script}'; style-src 'unsafe-inline'; "
+        "connect-src 'self'; img-src data:"
+    )
 
     @app.exception_handler(HTTPException)
     async def reject(_: Request, error: HTTPException) -> Response:
@@ -73,7 +75,7 @@ def create_app(solver: Solver, queue: int = 4096, log_text: bool = False) -> Fas
         body = _validate(schemas.SolveMany, fields) if "texts" in fields else _validate(schemas.SolveOne, fields)
         texts, key = (body.texts, None) if isinstance(body, schemas.SolveMany) else ([body.text], body.key)
         try:
-            solutions = await batcher.solve(texts, key)
+            solutions = await batcher.solve(texts, key, body.relations)
         except OverloadedError:
             raise HTTPException(503, "the queue is full; try again shortly", {"Retry-After": "1"}) from None
         metrics.seconds.observe(seconds := time.perf_counter() - start)
@@ -81,10 +83,8 @@ def create_app(solver: Solver, queue: int = 4096, log_text: bool = False) -> Fas
             metrics.solutions.labels(solution.status).inc()
             if log_text:
                 log.info("%r: %s, %s", text[:2000], solution.status, solution.equation)
-        results, headers = (
-            [solution.to_dict() for solution in solutions],
-            {"Server-Timing": f"solve;dur={1000 * seconds:.2f}"},
-        )
+        results = [solution.to_dict(relations=body.relations) for solution in solutions]
+        headers = {"Server-Timing": f"solve;dur={1000 * seconds:.2f}"}
         if isinstance(body, schemas.SolveMany):
             return _json({"solutions": results}, 200, headers)
         if body.quantities:

@@ -19,6 +19,7 @@ class OverloadedError(Exception):
 class _Job(NamedTuple):
     texts: list[str]
     key: Key | None
+    relations: bool
     result: "asyncio.Future[list[Solution]]"
 
 
@@ -32,10 +33,10 @@ class Batcher:
         self._thread = ThreadPoolExecutor(1, "solver")
         self.pending = 0  # texts, waiting or being solved
 
-    async def solve(self, texts: list[str], key: Key | None) -> list[Solution]:
+    async def solve(self, texts: list[str], key: Key | None, relations: bool = False) -> list[Solution]:
         if self.pending and self.pending + len(texts) > self._capacity:
             raise OverloadedError
-        job = _Job(texts, key, asyncio.get_running_loop().create_future())
+        job = _Job(texts, key, relations, asyncio.get_running_loop().create_future())
         self.pending += len(texts)
         self._jobs.append(job)
         self._worker = self._worker or asyncio.create_task(self._work())
@@ -61,7 +62,11 @@ class Batcher:
 
     def _solve(self, jobs: list[_Job]) -> list[list[Solution]]:
         plain = iter(self._solver.solve_many([text for job in jobs if job.key is None for text in job.texts]))
-        return [
+        results = [
             [next(plain) if job.key is None else self._solver.solve(text, key=job.key) for text in job.texts]
             for job in jobs
         ]
+        for job, solutions in zip(jobs, results, strict=True):
+            for solution in solutions if job.relations else ():
+                solution.to_dict(relations=True)  # found here, so that the event loop only reads them
+        return results

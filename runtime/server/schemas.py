@@ -14,13 +14,17 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
-class SolveOne(Body):
+class Solve(Body):
+    relations: bool = Field(False, description="Whether to name each step's relation, which takes as long again.")
+
+
+class SolveOne(Solve):
     text: str = Field(examples=["菜场运来4车白菜，每车250千克，一共运来多少千克？"])
     key: Answer | None = Field(None, description="A known answer. Only working that reaches it is returned.")
     quantities: bool = Field(False, description="Whether to list all the text's quantities, used or not.")
 
 
-class SolveMany(Body):
+class SolveMany(Solve):
     texts: list[str] = Field(max_length=MAX_TEXTS)
 
 
@@ -44,6 +48,7 @@ class Step(BaseModel):
     operands: list[Operand]
     value: str
     text: str
+    relation: str | None = None
 
 
 class Solution(BaseModel):

@@ -4,7 +4,6 @@ import pytest
 from penjing.export.checks import Checker
 from penjing.runtime import Solver
 from penjing.runtime.bundle import Bundle, locate
-from penjing.runtime.engines import onnx as onnx_engine
 from penjing.runtime.engines.stepped import GRAPHS
 from penjing.runtime.gpu.plans import plan_file
 
@@ -43,12 +42,6 @@ def test_the_shipped_graphs_are_what_export_makes(exported, texts):
     shipped, fresh = (Solver.load(model, engine="onnx") for model in ("zh", exported))
     assert shipped.solve_many(texts) == fresh.solve_many(texts)
     assert (exported / "README.md").read_bytes() == (locate("zh") / "README.md").read_bytes()
-
-
-def test_the_settings_for_a_cpu_without_vnni_give_the_same_answers(monkeypatch, texts):
-    wanted = Solver.load("zh", engine="onnx").solve_many(texts[:24])
-    monkeypatch.setattr(onnx_engine, "has_vnni", lambda: False)
-    assert [s.answer for s in Solver.load("zh", engine="onnx").solve_many(texts[:24])] == [s.answer for s in wanted]
 
 
 def test_the_check_catches_graphs_with_wrong_answers(solver):

@@ -29,11 +29,3 @@ def test_int8_gives_fp32s_answers(root, solver, rows):
     texts = [row.text for row in rows[:200]]
     wanted = Solver.load(root / "models/master-zh", engine="torch").solve_many(texts)
     assert sum(a.answer == b.answer for a, b in zip(solver.solve_many(texts), wanted, strict=True)) >= 196
-
-
-def test_the_teacher_opens_on_its_public_encoder(root):
-    try:
-        teacher = Solver.load(root / "models/teacher-zh", engine="torch")
-    except OSError as error:
-        pytest.skip(f"BERT can't be downloaded: {error}")
-    assert teacher.solve("菜场运来4车白菜，每车250千克，一共运来多少千克？").answer == 1000

@@ -7,24 +7,36 @@ import numpy as np
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 from llvmlite import binding, ir
 
 from penjing.runtime.compiled import kernels, lanes
 from penjing.runtime.compiled.products import FEATURES, KERNEL, Quantized, product_intrinsic, quantize
-from penjing.runtime.quantization import quantize_rows
+from penjing.runtime.quantization import TINY, quantize_rows
 
 ARM = next(kernel for kernel in kernels.KERNELS if kernel.name == "arm-dot")
 
 
 def operands(seed, rows, inputs, outputs, extreme):
-    """Extreme ones are all ±127, which saturate a careless AVX2 kernel."""
+    """Extreme ones are the largest that quantising can give, which saturate a careless kernel."""
     rng = np.random.default_rng(seed)
-    draw = (
-        (lambda shape: rng.choice([-127, 127, 127], shape))
-        if extreme
-        else (lambda shape: rng.integers(-127, 128, shape))
-    )
-    return draw((rows, inputs)).astype(np.int8), draw((outputs, inputs)).astype(np.int8)
+    if extreme:
+        pairs = rng.choice([[64, 64], [-64, -64], [127, 1], [-1, -127], [127, -127]], (outputs, inputs // 2))
+        return rng.choice([-127, 127, 127], (rows, inputs)).astype(np.int8), pairs.reshape(outputs, -1).astype(np.int8)
+    weights = quantize_rows(rng.uniform(-1, 1, (outputs, inputs)).astype(np.float32))[0]
+    return rng.integers(-127, 128, (rows, inputs)).astype(np.int8), weights
+
+
+@given(arrays(np.float32, (3, 8), elements=st.floats(-1e6, 1e6, width=32)))
+def test_quantised_weights_are_close_and_never_saturate_a_pair(matrix):
+    weights, scales = quantize_rows(matrix)
+    assert np.abs(weights.astype(int).reshape(3, 4, 2).sum(-1)).max() <= 128
+    assert (np.abs(weights * scales[:, None] - matrix) <= 0.5001 * scales[:, None]).all()
+
+
+def test_weights_that_could_saturate_are_refused():
+    with pytest.raises(ValueError, match="neighbouring"):
+        kernels.pack(np.full((64, 64), 65, np.int8), np.ones(64), KERNEL)
 
 
 def reference(activations, weights):
@@ -120,9 +132,9 @@ def test_the_arm_kernel_equals_the_integer_product_under_emulation(tmp_path):
 def test_each_cpu_gets_its_fastest_kernel():
     chosen = [
         kernels.supported(features)[0].name
-        for features in ("+avx2,+avx512bw,+avx512vnni", "+avx2,-avx512vnni", "+neon,+dotprod", "")
+        for features in ("+avx2,+avx512bw,+avx512vnni", "+avx2,+avx512bw,-avx512vnni", "+avx2", "+neon,+dotprod", "")
     ]
-    assert chosen == ["avx512-vnni", "avx2", "arm-dot", "portable"]
+    assert chosen == ["avx512-vnni", "avx512", "avx2", "arm-dot", "portable"]
 
 
 @numba.njit
@@ -133,7 +145,9 @@ def _quantize(source, rows):
 @given(st.integers(0, 999), st.sampled_from([0.0, 1e-6, 1.0, 1e6]))
 def test_rows_are_quantised_as_the_reference_does(seed, size):
     source = (np.random.default_rng(seed).standard_normal((5, 64)) * size).astype(np.float32)
-    rows, (wanted, scales) = Quantized(np.zeros((5, 64), np.int8), np.zeros(5, np.float32)), quantize_rows(source)
+    rows = Quantized(np.zeros((5, 64), np.int8), np.zeros(5, np.float32))
+    scales = np.maximum(np.abs(source).max(1), np.float32(TINY)) / np.float32(127)
+    wanted = np.rint(source / scales[:, None])
     _quantize(source, rows)
     found = (rows.bytes.astype(np.int16) - KERNEL.zero).astype(np.int8)
     assert np.array_equal(rows.scales, scales)

@@ -1,0 +1,109 @@
+"""What the studies share: a bank's problems, the teacher's vectors of them, and the three tasks on frozen vectors."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import torch
+from torch import Tensor, nn
+
+from penjing.compress.data.examples import Example
+from penjing.compress.data.relations import relation_f1
+from penjing.compress.drafting import recall
+from penjing.compress.relating import RelationTask, labelled_examples
+from penjing.compress.task import TeacherTask
+from penjing.compress.teaching import Teaching
+from penjing.compress.tutor import Recalled
+from penjing.compress.workshop import Workshop
+from penjing.runtime.banks.wording import wording_hash
+from penjing.runtime.engines.eager import eager_engine
+from penjing.runtime.nn.decoder import Decoder
+from penjing.runtime.nn.encoder import Dropout, Norm
+from penjing.runtime.nn.graphs import Model
+from penjing.runtime.nn.student import Student
+from penjing.runtime.solver import Solver
+from penjing.runtime.text.reading import read
+
+from ..accuracy import score
+
+Figures = dict[str, float]  # by column
+Table = dict[str, Figures]  # by row
+ANSWER, EQUATION, RELATIONS = "Answer, %", "Equation, %", "Relation F1"
+
+
+class Probe(Recalled):
+    """Frozen vectors of any width under one size of head: a linear layer, then the tree decoder."""
+
+    def __init__(self, decoder: Decoder, examples: Sequence[Example], states: Sequence[Tensor]) -> None:
+        super().__init__(decoder, examples, states)
+        self.projector, self.norm = nn.Linear(states[0].shape[1], decoder.width), Norm(decoder.width)
+
+    def encode(self, tokens: Tensor) -> Tensor:
+        return self.norm(self.projector(super().encode(tokens)).float())
+
+
+class Lab:
+    """Lists of vectors follow `examples`: the training problems, those with relations, then the validation ones."""
+
+    def __init__(self, shop: Workshop) -> None:
+        if not shop.encoder:
+            raise ValueError("a study needs teacher.encoder in its recipe")
+        self.shop, self.rows = shop, [row for rows in shop.sources.valid.values() for row in rows]
+        self._related = labelled_examples(shop)
+        readings = [read(row.text) for row in self.rows]
+        valid = [Example(*shop.spec.vocabulary.encode(r), r.slots, None, [], 0) for r in readings]
+        self.examples = [*shop.corpus.examples, *(problem.example for problem in self._related)]
+        self.examples += [example for example in valid if len(example.tokens) <= shop.spec.max_tokens]
+        self.teaching = Teaching(shop)
+
+    def seeded(self, seed: int) -> None:
+        self.shop.recipe = self.shop.recipe.model_copy(update={"seed": seed})
+
+    @cached_property
+    def vectors(self) -> list[Tensor]:
+        """The pre-trained encoder's, each dimension standardised over the training problems."""
+        shop = self.shop
+        vectors = Teaching(replace(shop, corpus=replace(shop.corpus, examples=self.examples))).vectors()
+        sample = self.tokens(vectors, 20_000)
+        mean, spread = sample.mean(0), sample.std(0).clamp(min=1e-6)
+        return [((own - mean) / spread).half() for own in vectors]
+
+    def tokens(self, vectors: Sequence[Tensor], count: int, seed: int = 0) -> Tensor:
+        """A random sample of the training problems' token vectors. A seed picks the same tokens from any vectors."""
+        rows = torch.cat(list(vectors[: len(self.shop.corpus.examples)]))
+        return rows[torch.randperm(len(rows), generator=torch.Generator().manual_seed(seed))[:count]].float()
+
+    def states(self, student: Student) -> Sequence[Tensor]:
+        return recall(student, self.examples, self.shop.workers).states
+
+    def tasks(self, name: str, vectors: Sequence[Tensor]) -> Figures:
+        """Train each task's head on frozen vectors, and score it. `name` tells their checkpoints apart."""
+        return self.solves(self.probe(name, vectors)) | self.relates(name, vectors)
+
+    def probe(self, name: str, vectors: Sequence[Tensor]) -> Probe:
+        shop, recipe = self.shop, self.shop.recipe
+        torch.manual_seed(recipe.seed)
+        decoder = Decoder(recipe.student.width, len(shop.spec.constants), Dropout(recipe.student.dropout))
+        probe = Probe(decoder, self.examples, vectors)
+        shop.train(TeacherTask(probe, shop.corpus, None, 1.0), recipe.task, shop.path("probe", name, recipe))
+        return probe.eval()
+
+    def solves(self, model: Model) -> Figures:
+        solver = Solver(self.shop.spec, eager_engine(model, batch=64), beam=1)
+        figures = score(solver.solve_many(row.text for row in self.rows), self.rows)
+        return {ANSWER: 100 * figures["answer"]["value"], EQUATION: 100 * figures["equation"]["value"]}
+
+    def relates(self, name: str, vectors: Sequence[Tensor]) -> Figures:
+        """On a quarter of the labelled problems, with their own trees. A bank with no relations has no figure."""
+        shop, words = self.shop, self.shop.spec.vocabulary.name
+        sides: tuple[list[int], list[int]] = ([], [])
+        for index, problem in enumerate(self._related):
+            sides[wording_hash("".join(map(words, problem.example.tokens))) % 4 == 0].append(index)
+        if not all(sides):
+            return {}
+        torch.manual_seed(shop.recipe.seed)
+        (train, held), own = sides, vectors[len(shop.corpus.examples) :]
+        task = RelationTask([self._related[i] for i in train], [own[i] for i in train], len(shop.spec.constants))
+        shop.train(task, shop.recipe.relations, shop.path("relations", name, shop.recipe))
+        found = [task.name(self._related[i].example, own[i]) for i in held]
+        return {RELATIONS: 100 * relation_f1(found, [self._related[i].relations for i in held])["f1"]}

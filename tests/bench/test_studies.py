@@ -1,0 +1,84 @@
+import json
+
+import pytest
+import torch
+
+from penjing.bench.studies import reduction
+from penjing.bench.studies.tags import ENTITIES, MEASURES, VERBS, tags_of
+from penjing.runtime.bundle import Bundle
+from penjing.runtime.samples import sample_rows
+from penjing.runtime.text.reading import read
+
+RECIPE = """
+base = "tiny"
+data = { train = ["bank.jsonl"], valid = [], limit = 96, valid_limit = 12, similarity = 1.0 }
+augmentation = { reverse = 0.0 }
+task = { epochs = 2 }
+relations = { train = "bank.jsonl", names = "names.json", epochs = 2 }
+"""
+ROWS = {
+    "reduction": ["learned linear map", "PCA", "LLE", "Isomap", "MDS", "t-SNE"],
+    "width": ["96", "64"],
+    "transfer": ["random", "distilled", "pre-trained teacher"],
+    "syntax": ["part-of-speech tags", "entity tags", "no pre-training", "entities masked", "control for entities"],
+}
+
+
+def labelled(tree):
+    if not tree.operator:
+        return {"op": str(tree.value)}
+    left, right = map(labelled, tree.operands)
+    return {"op": tree.operator, "logic": int(tree.operator == "*"), "left": left, "right": right}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study")
+    rows = [
+        {"text": row.text, "equation": str(row.equation), "nums": "", "interpretation": labelled(row.equation)}
+        for row in sample_rows("zh", 120)
+    ]
+    (folder / "bank.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    (folder / "names.json").write_text(json.dumps({"0": "none", "1": "total = each * count"}))
+    (folder / "recipe.toml").write_text(RECIPE)
+    return folder
+
+
+@pytest.mark.parametrize("name", ROWS)
+def test_each_study_writes_a_table_a_plot_and_json(run, folder, name, monkeypatch):
+    monkeypatch.setattr(reduction, "_FITTED_TOKENS", 300)
+    monkeypatch.setattr(reduction, "_GAP_TOKENS", 128)
+    out = folder / "out"
+    status, output, errors = run(
+        "study", name, "--recipe", folder / "recipe.toml", "--data", folder, "--out", out, "--seeds", 2
+    )
+    assert status == 0, errors
+    rows = json.loads((out / f"{name}.json").read_text("utf-8"))["rows"]
+    assert list(rows)[: len(ROWS[name])] == ROWS[name]
+    for row, figures in rows.items():
+        assert f"| {row} |" in output
+        assert all(len(figure["values"]) == 2 for figure in figures.values())
+        assert ("Answer, %" in figures) == (row not in ("MDS", "t-SNE"))
+        assert ("Relation F1" in figures) == ("Answer, %" in figures and name != "syntax")
+    assert "<svg" in (out / f"{name}.svg").read_text("utf-8")
+
+
+def test_the_gap_ignores_turning_and_scaling_and_sees_lost_dimensions():
+    torch.manual_seed(0)
+    points, turn = torch.randn(80, 16), torch.linalg.qr(torch.randn(16, 16))[0]
+    assert max(reduction.gaps(points, 3 * points @ turn + 1).values()) < 0.01
+    assert min(reduction.gaps(points, points[:, :2]).values()) > 30
+
+
+@pytest.mark.parametrize(
+    ("model", "text", "wanted"),
+    [
+        ("zh", "小明在北京买了3千克苹果，还剩多少元？", ["小明北京", "千克元", "买剩"]),
+        ("en", "John bought 3 apples. How many are left?", ["john", "apples", "boughtareleft"]),
+    ],
+)
+def test_tags_line_up_with_tokens(model, text, wanted):
+    vocabulary = Bundle.open(model).spec.vocabulary
+    tagged = list(zip(vocabulary.encode(read(text)).tokens, tags_of(text, vocabulary), strict=True))
+    groups = (ENTITIES, MEASURES, VERBS)
+    assert ["".join(vocabulary.name(t) for t, tag in tagged if tag.group == group) for group in groups] == wanted
