@@ -15,7 +15,8 @@ from .timing import interleave, timed
 
 
 def speculation(model: str, options: dict[str, Any], rows: Sequence[Row]) -> dict[str, Any]:
-    plain, drafted = (Solver.load(model, **options | {"speculate": flag}) for flag in (False, True))
+    others = {name: value for name, value in options.items() if name != "speculate"}
+    plain, drafted = (Solver.load(model, speculate=flag, **others) for flag in (False, True))
     read = [(problem, row) for row in rows if isinstance(problem := plain._read(row.text), Problem)]
     if not read:
         raise ValueError("the model refused every problem")

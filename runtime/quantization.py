@@ -13,12 +13,13 @@ PAIR_LIMIT = 128
 
 
 def pair_sums(matrix: NDArray[Any]) -> NDArray[Any]:
-    return matrix[..., 0::2] + matrix[..., 1::2]
+    return matrix[..., :-1:2] + matrix[..., 1::2]
 
 
-def quantize_rows(matrix: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-    """Rows of weights, and their scales."""
-    largest = np.maximum(np.abs(matrix).max(-1), np.abs(pair_sums(matrix)).max(-1, initial=TINY))
+def quantize_rows(matrix: NDArray[np.float32], heads: int = 1) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+    """Rows of weights, and their scales. Where the inputs are attention's `heads`, a kernel may pair those instead."""
+    across_heads = pair_sums(matrix.reshape(len(matrix), heads, -1).swapaxes(1, 2)).reshape(len(matrix), -1)
+    largest = np.abs(np.concatenate([matrix, pair_sums(matrix), across_heads], 1)).max(1, initial=TINY)
     return np.rint(matrix * (np.float32(127) / largest)[..., None]).astype(np.int8), largest / np.float32(127)
 
 
@@ -27,7 +28,8 @@ def quantize_weights(weights: Mapping[str, NDArray[np.float32]]) -> dict[str, ND
     stored: dict[str, NDArray[Any]] = {}
     for name, array in weights.items():
         if name.endswith(".weight") and array.ndim == 2:
-            stored[name], stored[name + ".scale"] = quantize_rows(array)
+            heads = weights["encoder.position_bias"].shape[1] if name.endswith(".out.weight") else 1
+            stored[name], stored[name + ".scale"] = quantize_rows(array, heads)
         else:
             stored[name] = array
     return stored

@@ -176,7 +176,7 @@ class Solver:
         return self._solution(text, answers[0], trust, reason)
 
     def _solution(self, text: str, answer: Answer, trust: float, reason: str | None) -> Solution:
-        tree, relations = answer.tree, self._relations and Relations(self._relate, text, answer.prefix)
+        tree, relations = answer.tree, Relations(self._relate, text, answer.prefix) if self._relations else None
         return Solution(tree.value, str(tree), trust, "unsure" if reason else "ok", reason, tree, relations)
 
     def _relate(self, text: str, prefix: Prefix) -> list[str | None]:

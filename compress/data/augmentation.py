@@ -186,5 +186,7 @@ def _unpack(example: Example) -> list[_Token]:
 def _resized(slots: list[Slot], rng: random.Random) -> list[Slot]:
     """Other numbers, as far as a model can tell: each plain count takes the shape of a multiple of itself."""
     factor = rng.choice((Fraction(1, 4), Fraction(1, 2), 3, 7))
-    shapes = [shape_of(slot.value * factor // 1 + 3) if slot.shape in _COUNTS else slot.shape for slot in slots]
+    shapes = [
+        shape_of(Fraction(slot.value * factor // 1 + 3)) if slot.shape in _COUNTS else slot.shape for slot in slots
+    ]
     return [slot._replace(shape=shape) if shape in _COUNTS else slot for slot, shape in zip(slots, shapes, strict=True)]

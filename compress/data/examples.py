@@ -63,7 +63,7 @@ def build_corpus(
     labelled = [(tree, reading.slots) for tree, (_, reading) in zip(trees, readings, strict=True) if tree]
     needed = choose_constants(labelled, least=max(2, len(labelled) // 4000), most=max_constants)
     constants = list(dict.fromkeys([*known_constants, *needed]))
-    examples = []
+    examples: list[Example] = []
     for tree, (row, reading) in zip(trees, readings, strict=True):
         prefix = to_prefix(tree, reading.slots, constants) if tree else None
         tokens, positions = vocabulary.encode(reading)

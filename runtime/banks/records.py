@@ -219,7 +219,7 @@ def _workbook(path: Path, named: Columns) -> Iterator[Record]:
             raise ValueError(f"this is not a whole .xlsx workbook: {error}") from None
         skipped = {}
         for sheet in sheets:
-            sheet.reset_dimensions()  # type: ignore[attr-defined]
+            sheet.reset_dimensions()
             rows = ((number, cells, "") for number, cells in enumerate(sheet.iter_rows(values_only=True), 1))
             try:
                 yield from _table(rows, named, f"{sheet.title} " if len(sheets) > 1 else "", "")

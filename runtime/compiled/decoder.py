@@ -27,6 +27,7 @@ from .products import (
     multiply_add,
     normalize,
     quantize,
+    variable,
 )
 
 Stored = dict[str, NDArray[Any]]
@@ -138,7 +139,7 @@ def remember(weights: DecoderWeights, memory: Memory, space: Space, positions: I
     for p in range(problems):
         first, last = memory.starts[p], memory.starts[p + 1]
         for quantity in range(memory.quantity_starts[p], memory.quantity_starts[p + 1]):
-            copy_row(memory.states, first + positions[quantity], space.pool, constants + quantity, np.int64(0))
+            copy_row(memory.states, first + positions[quantity], space.pool, constants + quantity, variable(0))
         for column in range(0, width, LANES):
             mean = fill(0.0)
             for row in range(first, last):
@@ -165,16 +166,16 @@ def add_job(jobs: Integers, count: int, first: int, second: int, kind: int, owne
 def combine(gate: Gate, space: Space, jobs: Integers, count: int) -> int:
     """A left goal, a right goal or a merged subtree for each job. Returns the first one's row."""
     for job in range(count):
-        copy_row(space.pool, jobs[job, FIRST], space.joined, job, np.int64(0))
+        copy_row(space.pool, jobs[job, FIRST], space.joined, job, variable(0))
         copy_row(space.pool, jobs[job, SECOND], space.joined, job, space.pool.shape[1])
-        copy_row(gate.bias, jobs[job, KIND], space.wide, job, np.int64(0))
+        copy_row(gate.bias, jobs[job, KIND], space.wide, job, variable(0))
     return _gate(gate, space, count)
 
 
 @inner
 def pursue(reader: Reader, memory: Memory, space: Space, jobs: Integers, count: int) -> int:
     """The node state of each job's goal in its problem. Returns the first one's row."""
-    width, zero = space.pool.shape[1], np.int64(0)
+    width, zero = space.pool.shape[1], variable(0)
     for job in range(count):
         copy_row(space.pool, jobs[job, FIRST], space.joined, job, zero)
     quantize(space.joined, count, width, space.rows)

@@ -24,6 +24,7 @@ from .products import (
     normalize,
     quantize,
     quantize_normalized,
+    variable,
 )
 
 LOG2_E = math.log2(math.e)
@@ -66,12 +67,9 @@ def pack_encoder(stored: dict[str, NDArray[Any]], size: Architecture) -> Encoder
         for name, panels in packed.items():
             weights, scales = (stored[f"encoder.layers.{layer}.{name}.weight{end}"] for end in ("", ".scale"))
             if name == "qkv":
-                weights = np.pad(weights.reshape(3, size.width, -1), ((0, 0), (0, 1), (0, 0)))[:, order].reshape(
-                    -1, size.width
-                )
-                scales = np.pad(scales.reshape(3, -1) * [[LOG2_E * head**-0.5], [1], [1]], ((0, 0), (0, 1)))[
-                    :, order
-                ].ravel()
+                weights = np.pad(weights.reshape(3, size.width, -1), ((0, 0), (0, 1), (0, 0)))
+                scales = np.pad(scales.reshape(3, -1) * [[LOG2_E * head**-0.5], [1], [1]], ((0, 0), (0, 1)))
+                weights, scales = weights[:, order].reshape(-1, size.width), scales[:, order].ravel()
             elif name == "out":
                 weights = np.pad(weights, ((0, 0), (0, 1)))[:, order]
             panels.append(pack(weights, scales, KERNEL))
@@ -86,8 +84,8 @@ def pack_encoder(stored: dict[str, NDArray[Any]], size: Architecture) -> Encoder
             np.pad(stored["encoder.position_bias"][buckets()] * np.float32(LOG2_E), ((0, 0), (0, heads - size.heads)))
         ),
         copy(np.stack([stored[f"encoder.{name}.weight"] for name in [*norms, "norm"]])),
-        *(copy(np.stack(panels)) for panels in packed.values()),
-        head,
+        **{name: copy(np.stack(panels)) for name, panels in packed.items()},
+        head=head,
     )
 
 
@@ -107,14 +105,14 @@ def encoder_space(weights: EncoderWeights, size: Architecture, tokens: int) -> E
 def tabulate(weights: EncoderWeights, space: EncoderSpace) -> None:
     for first in range(0, len(weights.embeddings), len(space.states)):
         count = min(len(space.states), len(weights.embeddings) - first)
-        quantize_normalized(weights.embeddings[first:], count, weights.norms, np.int64(0), space.rows)
+        quantize_normalized(weights.embeddings[first:], count, weights.norms, variable(0), space.rows)
         multiply(space.rows, count, weights.qkv[0], weights.first_qkv[first:], NO_FLOOR)
 
 
 @inner
 def encode(weights: EncoderWeights, space: EncoderSpace, tokens: Integers, starts: Integers, problems: int) -> None:
     """Problem p is tokens[starts[p] : starts[p + 1]]. Leaves their states in `space.states`."""
-    x, rows, count, left = space.states, space.rows, starts[problems], np.int64(0)
+    x, rows, count, left = space.states, space.rows, starts[problems], variable(0)
     for row in range(count):
         copy_row(weights.embeddings, tokens[row], x, row, left)
         copy_row(weights.first_qkv, tokens[row], space.qkv, row, left)

@@ -100,17 +100,20 @@ class CompiledEngine:
                 ),
                 encoder,
                 Memory(
-                    *np.zeros((2, PACK_PROBLEMS + 1), np.int64),
+                    np.zeros(PACK_PROBLEMS + 1, np.int64),
+                    np.zeros(PACK_PROBLEMS + 1, np.int64),
                     encoder.states,
                     aligned((tokens, size.width)),
                     aligned((quantities, size.width)),
                 ),
                 decoder_space(self._decoder, tokens, nodes, pool),
                 Beam(
-                    *np.zeros((2, seats), HYPOTHESIS),
+                    np.zeros(seats, HYPOTHESIS),
+                    np.zeros(seats, HYPOTHESIS),
                     np.zeros(seats * (MAX_STEPS + DRAFT_SLOTS), FRAME),
                     np.zeros(1, np.int64),
-                    *np.zeros((2, nodes, 4), np.int64),
+                    np.zeros((nodes, 4), np.int64),
+                    np.zeros((nodes, 4), np.int64),
                 ),
                 proposal_space(),
             )

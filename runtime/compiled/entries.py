@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from ..architecture import SURE
 from .decoder import NEVER, DecoderWeights, Memory, Space, remember
 from .encoder import EncoderSpace, EncoderWeights, encode, tabulate
-from .products import KERNEL, OPTIONS, Floats, Integers, inner
+from .products import KERNEL, OPTIONS, Floats, Integers, inner, variable
 from .search import Beam, search, start
 from .speculation import DraftWeights, Proposals, propose, verify
 
@@ -59,7 +59,7 @@ def solve(
     width: int,
     shortcut: bool,
 ) -> None:
-    pack, memory, space, beam, one = work.pack, work.memory, work.space, work.beam, np.int64(1)
+    pack, memory, space, beam, one = work.pack, work.memory, work.space, work.beam, variable(1)
     encode(encoder, work.encoder, pack.tokens, memory.starts, problems)
     roots = remember(decoder, memory, space, pack.positions, problems)
     beam.frames_used[0] = 0
@@ -110,7 +110,7 @@ def _dispatcher(function: Callable[..., None]) -> Any:
     return dispatcher
 
 
-class _Cache(caching.FunctionCache):  # type: ignore[misc]
+class _Cache(caching.FunctionCache):
     """numba watches only the entry's own file, but the code comes from the whole folder and its constants."""
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
@@ -124,7 +124,7 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         ).hexdigest()
 
 
-class _Notice(event.Listener):  # type: ignore[misc]
+class _Notice(event.Listener):
     given = threading.Event()
 
     def on_start(self, _: Any) -> None:

@@ -110,7 +110,7 @@ def aligned(shape: tuple[int, ...], dtype: Any = np.float32) -> NDArray[Any]:
     return raw[start : start + size].view(dtype).reshape(shape)
 
 
-def pack(weights: NDArray[np.int8], scales: NDArray[np.float32], kernel: Kernel) -> NDArray[np.int8]:
+def pack(weights: NDArray[np.int8], scales: NDArray[np.floating[Any]], kernel: Kernel) -> NDArray[np.int8]:
     """[outputs, inputs] -> [panels, bytes]"""
     if np.abs(pair_sums(weights.astype(np.int16))).max() > PAIR_LIMIT:
         raise ValueError(f"two neighbouring int8 weights add up to over {PAIR_LIMIT}, which a bundle's may not")

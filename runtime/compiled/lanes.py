@@ -21,7 +21,7 @@ ROUNDER = 1.5 * 2**23  # adding it leaves the nearest integer in a float's low b
 _EXP2 = (1.0, 0.69314697, 0.24022120, 0.05550713, 0.00967554, 0.00132765)  # 2^x on [-1/2, 1/2], within 3e-7
 
 
-class Lanes(types.Type):  # type: ignore[misc]
+class Lanes(types.Type):
     def __init__(self) -> None:
         super().__init__("Lanes")
 

@@ -26,6 +26,8 @@ FEATURES: str = registry.cpu_target.target_context.codegen().magic_tuple()[2]
 KERNEL = supported(FEATURES)[0]
 _ROUND_TO_BYTE = ROUNDER + KERNEL.zero
 NO_FLOOR = -np.inf
+# numba compiles a function again for each literal that it is called with. `variable(0)` is no literal.
+variable = cast(Callable[[int], int], np.int64)
 
 # Without numba's runtime, compiled code can't allocate, and arrays cost no reference counts.
 OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..grammar import LEAF, MAX_DEPTH, MAX_NODES
 from .decoder import NEVER, OWNER, DecoderWeights, Memory, Space, add_job, combine, leaf_row, pursue, weigh
-from .products import Integers, inner
+from .products import Integers, inner, variable
 
 _COUNTERS = ("problem", "length", "needed", "depth", "top", "carried", "node", "choice")
 HYPOTHESIS = np.dtype(
@@ -54,7 +54,7 @@ def search(weights: DecoderWeights, memory: Memory, space: Space, beam: Beam, pr
     """Step until every hypothesis is whole. Returns the number of steps."""
     seats, steps = problems * width, 0
     while True:
-        count, busy = np.int64(0), False
+        count, busy = variable(0), False
         for seat in range(seats):
             own = beam.seats[seat]
             busy |= own.needed > 0
@@ -81,7 +81,7 @@ def _choose(weights: DecoderWeights, memory: Memory, space: Space, beam: Beam, f
     for seat in range(first, first + width):
         own = beam.seats[seat]
         is_full = own.length + own.needed + 2 > MAX_NODES or own.depth >= MAX_DEPTH
-        count = weigh(weights.reader.symbols, memory, space, own.node, own.problem, np.int64(0)) if own.node >= 0 else 1
+        count = weigh(weights.reader.symbols, memory, space, own.node, own.problem, variable(0)) if own.node >= 0 else 1
         for candidate in range(LEAF if is_full and own.node >= 0 else 0, count):
             score = own.score + space.choices[0, candidate] if own.node >= 0 else own.score
             place = width
@@ -99,7 +99,7 @@ def _choose(weights: DecoderWeights, memory: Memory, space: Space, beam: Beam, f
 @inner
 def _advance(weights: DecoderWeights, memory: Memory, space: Space, beam: Beam, seats: int) -> None:
     """Write each choice, merge at most one subtree, and make the next goals."""
-    lefts = merges = rights = np.int64(0)
+    lefts = merges = rights = variable(0)
     for seat in range(seats):
         own = beam.seats[seat]
         if own.needed and not own.waiting:

@@ -22,7 +22,7 @@ from .decoder import (
 )
 from .encoder import copy
 from .lanes import LANES, fma, load, store
-from .products import Floats, Integers, inner
+from .products import Floats, Integers, inner, variable
 from .search import Beam, push
 
 _ORDER = tuple(slots_in_prefix_order())
@@ -50,7 +50,7 @@ def pack_draft(stored: Stored) -> DraftWeights:
 
 
 def proposal_space() -> Proposals:
-    return Proposals(*np.zeros((4, PROPOSALS * DRAFT_SLOTS), np.int64), np.zeros((DRAFT_SLOTS, 2), np.int64))
+    return Proposals._make([*np.zeros((4, PROPOSALS * DRAFT_SLOTS), np.int64), np.zeros((DRAFT_SLOTS, 2), np.int64)])
 
 
 @inner
@@ -62,9 +62,9 @@ def propose(
     for slot in range(DRAFT_SLOTS):
         count = weigh(draft.reader.symbols, memory, space, nodes + slot, problem, slot)
         least = LEAF if slot >= _LAST_LEVEL else 0
-        out.ranked[slot, 0] = best = _best(space.choices, slot, least, count, np.int64(ABSENT))
+        out.ranked[slot, 0] = best = _best(space.choices, slot, least, count, variable(ABSENT))
         out.ranked[slot, 1] = _best(space.choices, slot, least, count, best)
-    trust, changed, taken = np.float32(0), np.int64(ABSENT), 0
+    trust, changed, taken = np.float32(0), variable(ABSENT), 0
     for proposal in range(PROPOSALS):
         tree, score = out.trees[proposal * DRAFT_SLOTS :], np.float32(0)
         for slot in range(DRAFT_SLOTS):
@@ -97,7 +97,7 @@ def verify(
         for slot in _ORDER:
             choice = drafted.trees[base + slot]
             if choice != ABSENT:
-                zero = np.int64(0)
+                zero = variable(0)
                 candidates = weigh(weights.reader.symbols, memory, space, drafted.nodes[base + slot], own.problem, zero)
                 if _best(space.choices, zero, zero, candidates, zero + ABSENT) != choice:
                     break
@@ -153,7 +153,7 @@ def _sweep_up(
     weights: DecoderWeights, memory: Memory, space: Space, jobs: Integers, drafted: Proposals, count: int, problem: int
 ) -> None:
     for level in range(DRAFT_LEVELS - 1, 0, -1):
-        merges = np.int64(0)
+        merges = variable(0)
         for base in range(0, count * DRAFT_SLOTS, DRAFT_SLOTS):
             for slot in range(2**level - 1, 2 ** (level + 1) - 2):  # no goal reads the right edge
                 choice, left = drafted.trees[base + slot], base + 2 * slot + 1
@@ -179,7 +179,7 @@ def _sweep_down(
 ) -> None:
     for level in range(DRAFT_LEVELS):
         for side in range(3):  # left goals, right goals, then the states of both
-            listed = np.int64(0)
+            listed = variable(0)
             for base in range(0, count * DRAFT_SLOTS, DRAFT_SLOTS):
                 drafted.goals[base] = root
                 for slot in range(2**level - 1, 2 ** (level + 1) - 1):

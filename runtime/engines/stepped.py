@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..architecture import MASKED, SURE, slots_to_prefix
-from ..grammar import MAX_DEPTH, MAX_NODES, MAX_STEPS
+from ..grammar import MAX_DEPTH, MAX_NODES, MAX_STEPS, Prefix
 from ..text.vocabulary import PAD, Encoded
 from . import Candidates, Trace
 
@@ -45,7 +45,7 @@ class SteppedEngine:
         return as_states(self._run("encoder", as_arrays([problem]))[1], problem)
 
     def trace(self, problem: Encoded) -> Trace:
-        memory, draft, count = self._run("encoder", as_arrays([problem])), (), 0
+        memory, draft, count = self._run("encoder", as_arrays([problem])), Prefix(), 0
         if self._speculate:
             trees, counts = self._run("draft", memory)
             draft, count = slots_to_prefix(trees[0, 0].tolist()), int(counts[0])

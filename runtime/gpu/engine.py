@@ -88,7 +88,7 @@ class DeviceEngine:
         self.device = stream.device if stream else torch.device("cpu")
         self.device_seconds = 0.0  # in all so far, by CUDA events
         self._captures = cuda_graphs and stream is not None and not backend.captures_itself
-        self._events = [torch.cuda.Event(enable_timing=True) for _ in range(2)] if stream else []  # type: ignore[no-untyped-call]
+        self._events = [torch.cuda.Event(enable_timing=True) for _ in range(2)] if stream else []
         self._programs: OrderedDict[Bucket, _Program] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -157,7 +157,7 @@ class DeviceEngine:
 
     def _load(self, problems: Sequence[Encoded], beam: int) -> _Program:
         tokens, positions = as_arrays(problems)
-        bucket = bucket_for(self.spec, Bucket(*tokens.shape, positions.shape[1], beam))
+        bucket = bucket_for(self.spec, Bucket(len(tokens), tokens.shape[1], positions.shape[1], beam))
         program = self._programs.pop(bucket, None) or _Program(self, bucket)
         self._programs[bucket] = program
         if len(self._programs) > _PROGRAMS:

@@ -66,7 +66,7 @@ def fresh_plans(bundle: Bundle, engine: str, precision: str, speculate: bool) ->
 def make_logger(tensorrt: ModuleType) -> Any:
     """A logger that keeps errors for an exception's message. It must outlive all that is made with it."""
 
-    class Logger(tensorrt.ILogger):  # type: ignore[misc, name-defined]
+    class Logger(tensorrt.ILogger):  # type: ignore[name-defined]
         def __init__(self) -> None:
             tensorrt.ILogger.__init__(self)
             self.errors: list[str] = []

@@ -51,14 +51,17 @@ def compiled(kernel):
     )
 
 
-@pytest.mark.parametrize("kernel", kernels.KERNELS, ids=lambda kernel: kernel.name)
+def where_supported(kernel):
+    skip = pytest.mark.skipif(kernel not in kernels.supported(FEATURES), reason=f"this CPU lacks {kernel.name}")
+    return pytest.param(kernel, id=kernel.name, marks=skip)
+
+
+@pytest.mark.parametrize("kernel", [where_supported(kernel) for kernel in kernels.KERNELS])
 @given(
     st.integers(0, 999), st.integers(0, 20), st.sampled_from([64, 256, 512]), st.sampled_from([64, 192]), st.booleans()
 )
 @example(0, 7, 512, 64, True)
 def test_every_kernel_equals_the_integer_product(kernel, seed, rows, inputs, outputs, extreme):
-    if kernel not in kernels.supported(FEATURES):
-        pytest.skip(f"this CPU lacks {kernel.name}")
     activations, weights = operands(seed, rows + 1, inputs, outputs, extreme)
     stored, wanted = (
         (activations.astype(np.int16) + kernel.zero).astype(np.int8),
