@@ -1,4 +1,4 @@
-"""Export, optimise and quantise the student's encoder with Optimum, in an environment without Penjing.
+"""Export, quantise and optimise the student's encoder with Optimum, in an environment without Penjing.
 
 Usage: python examples/optimum_route.py HF_FOLDER OUT_FOLDER
 
@@ -21,7 +21,8 @@ model.config.save_pretrained(out)
 
 config = T5EncoderOnnxConfig(model.config)
 _, outputs = export(model, config, out / "model.onnx")
-validate_model_outputs(config, model, out / "model.onnx", outputs, atol=1e-3)
-ORTOptimizer.from_pretrained(out, ["model.onnx"]).optimize(OptimizationConfig(optimization_level=1), out)
+validate_model_outputs(config, model, out / "model.onnx", outputs, atol=1e-3, use_subprocess=False)
+# Quantise first: the quantiser can't infer types through the operators that the optimiser fuses.
 settings = AutoQuantizationConfig.avx512_vnni(is_static=False, per_channel=True)
-ORTQuantizer.from_pretrained(out, "model_optimized.onnx").quantize(settings, out)
+ORTQuantizer.from_pretrained(out, "model.onnx").quantize(settings, out)
+ORTOptimizer.from_pretrained(out, ["model_quantized.onnx"]).optimize(OptimizationConfig(optimization_level=1), out)

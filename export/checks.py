@@ -53,5 +53,5 @@ class Checker:
 def _value(candidates: Candidates, values: list[Fraction]) -> Fraction | None:
     try:
         return build(candidates[0][0], [Tree(value) for value in values]).value
-    except ValueError:
+    except (ValueError, IndexError):  # it divides by zero, or copies a quantity that the problem lacks
         return None

@@ -41,7 +41,7 @@ def test_the_tokenizer_gives_the_runtimes_ids(folder, solver):
 )
 def test_optimum_exports_optimises_and_quantises_the_folder(folder, root, tmp_path):
     subprocess.run([os.environ["OPTIMUM_PYTHON"], root / "examples/optimum_route.py", folder, tmp_path], check=True)
-    graph = next(tmp_path.glob("*quantized.onnx"))
+    graph = tmp_path / "model_quantized_optimized.onnx"
     command = [sys.executable, "-m", "penjing.cli", "bench", "latency", "--peers", "--limit", "6", "--optimum", graph]
     line = next(line for line in subprocess.check_output(command, text=True).splitlines() if "Optimum" in line)
     assert line.endswith("1.0")  # its accuracy under the student's decoder

@@ -44,7 +44,7 @@ def test_replayed_blocks_in_fixed_buffers_give_the_reference_equations(exported,
     solver = Solver(bundle.spec, DeviceEngine(bundle.spec, backend, None, speculate, "fp32", False))
     assert [solution.equation for solution in solver.solve_many(texts[21:29])] == wanted[21:29]
     assert [solver.solve(text).equation for text in texts[-3:] + texts[:3]] == wanted[-3:] + wanted[:3]
-    trace = solver._engine.trace(solver._read(texts[0]).encoded)
+    trace = solver._engine.trace(solver._read("菜场运来4车白菜，每车250千克，一共运来多少千克？").encoded)
     assert (trace.accepted, trace.steps) == ((3, 0) if speculate else (0, 8))
 
 
