@@ -19,6 +19,7 @@ MAX_JSON_BYTES = 256 << 20  # of one JSON document, which is held whole; JSON Li
 _SAMPLE_BYTES = 1 << 20
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _SEPARATORS = ",\t;|，"
+_CLEAR_DECIMAL_COMMA = re.compile(r"-?\d[\d. ]*,(?!\d{3}\b)\d+ ?%?")
 
 
 class Record(NamedTuple):
@@ -26,6 +27,7 @@ class Record(NamedTuple):
     cells: dict[str, Any]  # by role
     fault: str = ""
     separator: str = ""
+    decimal_comma: bool = False  # the table's first rows have an answer such as 3,5
 
 
 def read_records(path: Path, named: Columns, encoding: str | None) -> Iterator[Record]:
@@ -192,6 +194,8 @@ def _table(
         range(len(head)), key=lambda i: ("text" in found[i], len(found[i]), sum(map(bool, headers[i])) * (not found[i]))
     )
     places, width = require_columns(headers[at], named), len(headers[at])
+    answers = (row[places["answer"]] for row in headers[at + 1 :] if places.get("answer", len(row)) < len(row))
+    decimal_comma = separator == ";" and any(_CLEAR_DECIMAL_COMMA.fullmatch(cell.strip()) for cell in answers)
     for number, cells, fault in chain(head[at + 1 :], filled):
         if tuple(cells) == headers[at]:  # a header again, where files were joined
             continue
@@ -199,9 +203,8 @@ def _table(
             cells = [separator.join(cells)]
         elif separator and any(map(_is_filled, cells[width:])):
             fault = f"the row has {len(cells)} cells and the header {width}; quote any cell that holds {separator!r}"
-        yield Record(
-            f"{sheet}row {number}", {role: cells[i] for role, i in places.items() if i < len(cells)}, fault, separator
-        )
+        by_role = {role: cells[i] for role, i in places.items() if i < len(cells)}
+        yield Record(f"{sheet}row {number}", by_role, fault, separator, decimal_comma)
 
 
 def _is_filled(cell: Any) -> bool:

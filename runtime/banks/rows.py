@@ -22,6 +22,7 @@ _DATE = re.compile(
 _SLOT = re.compile(r"number(\d+)")
 _DECIMAL_COMMA = re.compile(r"-?(?:\d{1,3}(?:[. \xa0\u202f]\d{3})+|\d+),\d+ ?%?")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_POINTED_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(?:\.\d{3})+")
 _SPACED_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(?:[ '’\xa0\u202f]\d{3})+(?:\.\d+)?")
 
 
@@ -61,7 +62,7 @@ def to_row(record: Record, labels: bool) -> Row:
     except ValueError as error:
         faults.append(f"the equation can't be read: {error}")
     try:
-        answer = None if written is None else _answer(written, record.separator, equation)
+        answer = None if written is None else _answer(written, record, equation)
     except ValueError as error:
         faults.append(str(error))
     if equation is None and worked is not None:
@@ -137,17 +138,22 @@ def _infix(prefix: list[str]) -> str:
     return stack[0]
 
 
-def _answer(cell: Any, separator: str, equation: Tree | None) -> Fraction:
+def _answer(cell: Any, record: Record, equation: Tree | None) -> Fraction:
     _refuse_date(cell, "the answer")
     if isinstance(cell, str):
         cell = cell.strip().removeprefix("'")  # what keeps 1/2 from becoming a date
         if _SPACED_THOUSANDS.fullmatch(cell):
             cell = re.sub(r"[^-\d.]", "", cell)
+        elif _POINTED_THOUSANDS.fullmatch(cell):
+            whole = cell.replace(".", "")
+            if cell.count(".") > 1 or (agree(equation.value, Fraction(whole)) if equation else record.decimal_comma):
+                cell = whole
         elif _DECIMAL_COMMA.fullmatch(cell):
             as_decimal = re.sub(r"[^-\d,%]", "", cell).replace(",", ".")
-            if not _THOUSANDS.fullmatch(cell) or (equation and agree(equation.value, read_answer(as_decimal).value)):
+            is_decimal = agree(equation.value, read_answer(as_decimal).value) if equation else record.decimal_comma
+            if is_decimal or not _THOUSANDS.fullmatch(cell):
                 cell = as_decimal
-            elif separator == ";" and equation is None:
+            elif record.separator == ";" and equation is None:
                 raise ValueError(
                     f"the answer {cell} may be {as_decimal} or {cell.replace(',', '')}; write it as one of those"
                 )

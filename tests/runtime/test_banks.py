@@ -237,3 +237,16 @@ def test_public_files_are_read_as_they_are(public_data, name, count, least):
     rows = list(read_bank(public_data / name))
     assert len(rows) == sum(bool(row.text) and row.answer is not None for row in rows) == count
     assert sum(row.equation is not None for row in rows) >= least
+
+
+@pytest.mark.parametrize(
+    ("cells", "wanted"),
+    [
+        ([";2.550", ";1,250", ";3,5"], ["2550", "5/4", "7/2"]),
+        ([";2.550", ";3.5", ";1.200.000"], ["51/20", "7/2", "1200000"]),
+        (["1200+1350;2.550", "51/20;2.550"], ["2550", "51/20"]),
+    ],
+)
+def test_points_and_commas_follow_the_equation_or_the_files_style(tmp_path, cells, wanted):
+    (path := tmp_path / "bank.csv").write_text("\n".join(["text;equation;answer", *(f"What?;{c}" for c in cells)]))
+    assert [(str(row.answer), row.faults) for row in read_bank(path)] == [(answer, ()) for answer in wanted]
