@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 PACKAGES := bench cli compress export models runtime
+# The dev install skips bytecode, so the tests' many processes must be free to write what they import.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install test lint test-optimum
 

@@ -26,7 +26,8 @@ def _spin(_: Any, rounds: Any) -> Any:
         with cgutils.for_range(builder, values[0]):
             for total in sums:  # each sum is its own operand, so that nothing can be hoisted out of the loop
                 own = builder.bitcast(builder.load(total), ir.VectorType(I8, 4 * KERNEL.lanes))
-                builder.store(KERNEL.dot(builder, builder.load(total), builder.bitcast(seed, own.type), own), total)
+                operands = [builder.bitcast(seed, own.type), own, own, own][: 2 * KERNEL.depth]
+                builder.store(KERNEL.dot(builder, builder.load(total), *operands), total)
         for total in sums:
             seed = builder.xor(seed, builder.load(total))
         return call(builder, f"llvm.vector.reduce.add.v{KERNEL.lanes}i32", I32, seed)
@@ -42,7 +43,7 @@ class Peak:
     def seconds_per_product(self, _: int = 0) -> float:
         start = time.perf_counter()
         self._run(_ROUNDS)
-        return (time.perf_counter() - start) / (_ROUNDS * _SUMS * 4 * KERNEL.lanes)
+        return (time.perf_counter() - start) / (_ROUNDS * _SUMS * 4 * KERNEL.lanes * KERNEL.depth)
 
 
 def encoder_products(size: Architecture, tokens: int) -> int:

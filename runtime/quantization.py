@@ -7,20 +7,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 TINY = 1e-12  # the least largest value of a row, so that a row of zeros has a scale
-# An x86 CPU without VNNI adds the products of inputs 2i and 2i + 1 in int16. Weights are scaled so that no such pair
-# adds up to more than this. 255 × 128 fits, so the fastest instruction can't saturate, here or in any other runtime.
-PAIR_LIMIT = 128
+# Without VNNI, x86 adds four products in int16: those of inputs 0, 1, 4 and 5 of every eight, and those of the rest.
+# Weights are scaled so that no part of such a quad adds up to more than this. 255 × 128 fits, so the fastest
+# instructions can't saturate, here or in a runtime that adds only pairs.
+QUAD_LIMIT = 128
 
 
-def pair_sums(matrix: NDArray[Any]) -> NDArray[Any]:
-    return matrix[..., :-1:2] + matrix[..., 1::2]
+def quad_reach(matrix: NDArray[Any]) -> NDArray[Any]:
+    """For each row, the largest sum of a quad's positive weights, or of its negative ones. Quads lie on the last axis."""
+    whole = np.pad(matrix, [(0, 0)] * (matrix.ndim - 1) + [(0, -matrix.shape[-1] % 8)]).reshape(len(matrix), -1, 8)
+
+    def sums(part: NDArray[Any]) -> NDArray[Any]:
+        halves = part[..., :4] + part[..., 4:]
+        return (halves[..., ::2] + halves[..., 1::2]).max((1, 2))
+
+    return np.maximum(sums(np.maximum(whole, 0)), sums(np.maximum(-whole, 0)))
 
 
 def quantize_rows(matrix: NDArray[np.float32], heads: int = 1) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-    """Rows of weights, and their scales. Where the inputs are attention's `heads`, a kernel may pair those instead."""
-    across_heads = pair_sums(matrix.reshape(len(matrix), heads, -1).swapaxes(1, 2)).reshape(len(matrix), -1)
-    largest = np.abs(np.concatenate([matrix, pair_sums(matrix), across_heads], 1)).max(1, initial=TINY)
-    return np.rint(matrix * (np.float32(127) / largest)[..., None]).astype(np.int8), largest / np.float32(127)
+    """Rows of weights, and their scales. Where the inputs are attention's `heads`, a kernel may group those instead."""
+    largest = np.maximum(quad_reach(matrix), np.float32(TINY))
+    if heads > 1:
+        largest = np.maximum(largest, quad_reach(matrix.reshape(len(matrix), heads, -1).swapaxes(1, 2)))
+    scales = largest / np.float32(QUAD_LIMIT - 2)  # rounding four weights may add 2
+    return np.rint(matrix / scales[:, None]).astype(np.int8), scales
 
 
 def quantize_weights(weights: Mapping[str, NDArray[np.float32]]) -> dict[str, NDArray[Any]]:

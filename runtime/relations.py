@@ -16,7 +16,7 @@ from .text.vocabulary import Encoded
 KINDS = LEAF + 3  # of an operand: each operator, the constant 1, another constant, a quantity
 PLACES = 1 + 2 * LEAF  # the root, or either side of each operator
 _ORDERED = tuple(map(OPERATORS.index, "-/^"))
-_SURE = 0.5
+_SURE = 0.9
 
 
 class Relation(NamedTuple):

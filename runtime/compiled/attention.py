@@ -4,6 +4,7 @@ Packing reorders the projections so that a vector holds one dimension of sixteen
 are then lane by lane, with no sums across a register and no padding to its length.
 """
 
+from itertools import product
 from typing import Any
 
 from llvmlite import ir
@@ -12,11 +13,12 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from ..architecture import REACH
-from .kernels import I64
-from .lanes import LANES, VECTOR, address, emit_fma, exp2, fill, load, maximum, store
-from .products import Floats, inner
+from .kernels import F32, I64
+from .lanes import LANES, address, emit_fma, exp2, fill, load, maximum, store
+from .products import KERNEL, Floats, inner
 
 TILE = 4
+_REGISTER = ir.VectorType(F32, KERNEL.lanes)
 _PLACE = types.UniTuple(types.intp, 4)
 
 
@@ -31,20 +33,24 @@ def _tile(_: Any, a: Any, a_place: Any, b: Any, b_place: Any, count: Any, out: A
         def locator(index: int) -> Any:
             row, column, *steps = cgutils.unpack_tuple(builder, values[index + 1])
             start = address(context, builder, signature.args[index], values[index], [row, column])
-            return lambda *at: builder.bitcast(
-                builder.gep(start, [builder.add(*map(builder.mul, at, steps))]), VECTOR.as_pointer()
+            return lambda lane, *at: builder.bitcast(
+                builder.gep(start, [builder.add(builder.add(*map(builder.mul, at, steps)), I64(lane))]),
+                _REGISTER.as_pointer(),
             )
 
         left, right, target = locator(0), locator(2), locator(5)
-        sums = {(i, j): cgutils.alloca_once_value(builder, VECTOR(None)) for i in range(TILE) for j in range(TILE)}
-        with cgutils.for_range(builder, values[4]) as k:
-            xs, ys = (
-                [builder.load(at(I64(i), k.index), align=4, typ=VECTOR) for i in range(TILE)] for at in (left, right)
-            )
+        for lane, first in product(range(0, LANES, KERNEL.lanes), range(0, TILE, KERNEL.vectors)):
+            cells = product(range(TILE), range(first, first + KERNEL.vectors))  # as many as fit the registers
+            sums = {cell: cgutils.alloca_once_value(builder, _REGISTER(None)) for cell in cells}
+            with cgutils.for_range(builder, values[4]) as k:
+                xs, ys = (
+                    [builder.load(at(lane, I64(i), k.index), align=4, typ=_REGISTER) for i in range(TILE)]
+                    for at in (left, right)
+                )
+                for (i, j), cell in sums.items():
+                    builder.store(emit_fma(builder, xs[i], ys[j], builder.load(cell)), cell)
             for (i, j), cell in sums.items():
-                builder.store(emit_fma(builder, xs[i], ys[j], builder.load(cell)), cell)
-        for (i, j), cell in sums.items():
-            builder.store(builder.load(cell), target(I64(i), I64(j)), align=4)
+                builder.store(builder.load(cell), target(lane, I64(i), I64(j)), align=4)
 
     return types.none(a, _PLACE, b, _PLACE, types.intp, out, _PLACE), emit
 

@@ -5,6 +5,7 @@ int32 starting values, then for each four inputs the 64 × 4 weights that they m
 """
 
 from collections.abc import Callable
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from llvmlite import binding, ir
 from numba.core import cgutils
 from numpy.typing import NDArray
 
-from ..quantization import PAIR_LIMIT, pair_sums
+from ..quantization import QUAD_LIMIT, quad_reach
 
 PANEL = 64
 HEADER = 8 * PANEL
@@ -26,7 +27,8 @@ class Kernel(NamedTuple):
     rows: int  # of the register tile
     vectors: int  # across the register tile
     zero: int  # the byte that stands for an activation of 0
-    dot: Callable[[ir.IRBuilder, ir.Value, ir.Value, ir.Value], ir.Value]  # sums, activations, weights -> sums
+    dot: Callable[..., ir.Value]  # builder, sums, then activations and weights `depth` times -> sums
+    depth: int = 1  # groups of four inputs in a step
 
 
 class Operands(NamedTuple):
@@ -61,15 +63,16 @@ def _vnni(builder: ir.IRBuilder, sums: ir.Value, activations: ir.Value, weights:
     return call(builder, "llvm.x86.avx512.vpdpbusd.512", sums.type, sums, *operands)
 
 
-def _in_pairs(builder: ir.IRBuilder, sums: ir.Value, activations: ir.Value, weights: ir.Value) -> ir.Value:
-    """Without VNNI, x86 adds each pair of products in int16. `pack` takes no weights that could saturate it."""
+def _in_quads(builder: ir.IRBuilder, sums: ir.Value, *operands: ir.Value) -> ir.Value:
+    """Two groups' pairs are added in int16 and widened once. `pack` takes no weights that could overflow that."""
     lanes = sums.type.count
     narrow, wide = {
         8: ("llvm.x86.avx2.pmadd.ub.sw", "llvm.x86.avx2.pmadd.wd"),
         16: ("llvm.x86.avx512.pmaddubs.w.512", "llvm.x86.avx512.pmaddw.d.512"),
     }[lanes]
-    pairs = call(builder, narrow, ir.VectorType(I16, 2 * lanes), activations, weights)
-    return builder.add(sums, call(builder, wide, sums.type, pairs, pairs.type([1] * 2 * lanes)))
+    shorts = ir.VectorType(I16, 2 * lanes)
+    quads = builder.add(call(builder, narrow, shorts, *operands[:2]), call(builder, narrow, shorts, *operands[2:]))
+    return builder.add(sums, call(builder, wide, sums.type, quads, shorts([1] * 2 * lanes)))
 
 
 def _arm(builder: ir.IRBuilder, sums: ir.Value, activations: ir.Value, weights: ir.Value) -> ir.Value:
@@ -90,8 +93,8 @@ def _portable(builder: ir.IRBuilder, sums: ir.Value, activations: ir.Value, weig
 
 KERNELS = (
     Kernel("avx512-vnni", ("avx512vnni", "avx512bw"), 16, 6, 4, 128, _vnni),
-    Kernel("avx512", ("avx512bw",), 16, 5, 4, 128, _in_pairs),
-    Kernel("avx2", ("avx2",), 8, 4, 2, 128, _in_pairs),
+    Kernel("avx512", ("avx512bw",), 16, 4, 4, 128, _in_quads, 2),
+    Kernel("avx2", ("avx2",), 8, 4, 2, 128, _in_quads, 2),
     Kernel("arm-dot", ("dotprod",), 4, 6, 4, 0, _arm),
     Kernel("portable", (), 4, 3, 2, 0, _portable),
 )
@@ -112,8 +115,8 @@ def aligned(shape: tuple[int, ...], dtype: Any = np.float32) -> NDArray[Any]:
 
 def pack(weights: NDArray[np.int8], scales: NDArray[np.floating[Any]], kernel: Kernel) -> NDArray[np.int8]:
     """[outputs, inputs] -> [panels, bytes]"""
-    if np.abs(pair_sums(weights.astype(np.int16))).max() > PAIR_LIMIT:
-        raise ValueError(f"two neighbouring int8 weights add up to over {PAIR_LIMIT}, which a bundle's may not")
+    if quad_reach(weights.astype(np.int16)).max() > QUAD_LIMIT:
+        raise ValueError(f"neighbouring int8 weights add up to over {QUAD_LIMIT}, which a bundle's may not")
     panels = len(weights) // PANEL
     starts = (-kernel.zero * weights.sum(1, dtype=np.int32)).astype(np.int32)
     body = weights.reshape(panels, PANEL, -1, 4).transpose(0, 2, 1, 3)
@@ -159,16 +162,18 @@ def _emit_tile(builder: ir.IRBuilder, kernel: Kernel, operands: Operands, first:
     indices = [builder.add(first, I64(row)) for row in range(rows)]
     starts = [load(integers, operands.packed, I64(4 * PANEL), column) for column in columns]
     sums = [[cgutils.alloca_once_value(builder, start) for start in starts] for _ in indices]
-    groups = builder.udiv(builder.sub(operands.panel_bytes, I64(HEADER)), I64(4 * PANEL))
-    with cgutils.for_range(builder, groups) as group:
-        depth = builder.mul(group.index, I64(4 * PANEL))
-        weights = [load(register, operands.packed, I64(HEADER), depth, column) for column in columns]
+    steps = builder.udiv(builder.sub(operands.panel_bytes, I64(HEADER)), I64(4 * PANEL * kernel.depth))
+    with cgutils.for_range(builder, steps) as step:
+        groups = [builder.add(builder.mul(step.index, I64(kernel.depth)), I64(part)) for part in range(kernel.depth)]
+        depths = [builder.mul(group, I64(4 * PANEL)) for group in groups]
+        weights = [[load(register, operands.packed, I64(HEADER), at, column) for at in depths] for column in columns]
         for index, row_sums in zip(indices, sums, strict=True):
             row = builder.mul(index, operands.activation_stride)
-            four = load(I32, operands.activations, row, builder.mul(group.index, I64(4)))
-            activations = builder.bitcast(splat(builder, four, kernel.lanes), register)
-            for total, weight in zip(row_sums, weights, strict=True):
-                builder.store(kernel.dot(builder, builder.load(total), activations, weight), total)
+            fours = (load(I32, operands.activations, row, builder.mul(group, I64(4))) for group in groups)
+            activations = [builder.bitcast(splat(builder, four, kernel.lanes), register) for four in fours]
+            for total, own in zip(row_sums, weights, strict=True):
+                pairs = chain.from_iterable(zip(activations, own, strict=True))
+                builder.store(kernel.dot(builder, builder.load(total), *pairs), total)
 
     floor = splat(builder, operands.floor, kernel.lanes)
     for accumulates, branch in _both_ways(builder, operands.accumulate):

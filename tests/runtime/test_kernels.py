@@ -21,22 +21,24 @@ def operands(seed, rows, inputs, outputs, extreme):
     """Extreme ones are the largest that quantising can give, which saturate a careless kernel."""
     rng = np.random.default_rng(seed)
     if extreme:
-        pairs = rng.choice([[64, 64], [-64, -64], [127, 1], [-1, -127], [127, -127]], (outputs, inputs // 2))
-        return rng.choice([-127, 127, 127], (rows, inputs)).astype(np.int8), pairs.reshape(outputs, -1).astype(np.int8)
+        worst = [[32] * 4, [-32] * 4, [127, 1, -1, -127], [-64, 64, -64, 64], [0, 1, 0, 127]]
+        quads = rng.choice(worst, (outputs, inputs // 8, 2)).reshape(outputs, -1, 2, 2, 2).swapaxes(2, 3)
+        return rng.choice([-127, 127, 127], (rows, inputs)).astype(np.int8), quads.reshape(outputs, -1).astype(np.int8)
     weights = quantize_rows(rng.uniform(-1, 1, (outputs, inputs)).astype(np.float32))[0]
     return rng.integers(-127, 128, (rows, inputs)).astype(np.int8), weights
 
 
 @given(arrays(np.float32, (3, 8), elements=st.floats(-1e6, 1e6, width=32)))
-def test_quantised_weights_are_close_and_never_saturate_a_pair(matrix):
+def test_quantised_weights_are_close_and_never_saturate_a_quad(matrix):
     weights, scales = quantize_rows(matrix)
-    assert np.abs(weights.astype(int).reshape(3, 4, 2).sum(-1)).max() <= 128
+    quads = weights.astype(int)[:, [[0, 1, 4, 5], [2, 3, 6, 7]]]
+    assert max(quads.clip(min=0).sum(-1).max(), -quads.clip(max=0).sum(-1).min()) <= 128
     assert (np.abs(weights * scales[:, None] - matrix) <= 0.5001 * scales[:, None]).all()
 
 
 def test_weights_that_could_saturate_are_refused():
     with pytest.raises(ValueError, match="neighbouring"):
-        kernels.pack(np.full((64, 64), 65, np.int8), np.ones(64), KERNEL)
+        kernels.pack(np.full((64, 64), 33, np.int8), np.ones(64), KERNEL)
 
 
 def reference(activations, weights):
