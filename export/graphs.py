@@ -8,7 +8,7 @@ import numpy as np
 
 from penjing.runtime.bundle import DRAFT, Bundle
 from penjing.runtime.engines.eager import eager_engine
-from penjing.runtime.engines.onnx import graph_file, onnx_engine
+from penjing.runtime.engines.onnx import OnnxEngine, graph_file
 from penjing.runtime.nn.loading import load_draft, load_student
 
 from .checks import Checker
@@ -33,6 +33,6 @@ def export_graphs(bundle: Bundle, precisions: Sequence[str], standalone: bool = 
     with tempfile.TemporaryDirectory() as folder:
         saved = bundle.adding(files).save(Path(folder) / "bundle")
         for precision in precisions:
-            checker.check(onnx_engine(saved, 1, False, precision), precision)
-            checker.check(onnx_engine(saved, 1, draft is not None, precision, batch=5), precision)
+            checker.check(OnnxEngine(saved, 1, False, precision), precision)
+            checker.check(OnnxEngine(saved, 1, draft is not None, precision, batch=5), precision)
     return files

@@ -14,7 +14,7 @@ QUAD_LIMIT = 128
 
 
 def quad_reach(matrix: NDArray[Any]) -> NDArray[Any]:
-    """For each row, the largest sum of a quad's positive weights, or of its negative ones. Quads lie on the last axis."""
+    """For each row, the largest sum of a quad's positive or of its negative weights. Quads lie on the last axis."""
     whole = np.pad(matrix, [(0, 0)] * (matrix.ndim - 1) + [(0, -matrix.shape[-1] % 8)]).reshape(len(matrix), -1, 8)
 
     def sums(part: NDArray[Any]) -> NDArray[Any]:

@@ -1,14 +1,18 @@
 """ONNX Runtime on the CPU."""
 
+import threading
 from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 from ..bundle import Bundle
 from ..errors import EngineError, require
-from .stepped import GRAPHS, SPECULATIVE, SteppedEngine
+from ..grammar import MAX_STEPS
+from .stepped import GRAPHS, MEMORY, SPECULATIVE, STATE, SteppedEngine
 
 
 def graph_file(name: str, precision: str) -> str:
@@ -42,17 +46,46 @@ def graph_path(bundle: Bundle, name: str, precision: str) -> Path:
     return bundle.path / graph_file(name, precision)
 
 
-def onnx_engine(bundle: Bundle, threads: int, speculate: bool, precision: str, batch: int = 1) -> SteppedEngine:
-    sessions = {
-        # A search step is too small to share among threads.
-        name: cpu_session(graph_path(bundle, name, precision), threads if name == "encoder" else 1)
-        for name in GRAPHS
-        if speculate or name not in SPECULATIVE
-    }
+class OnnxEngine(SteppedEngine):
+    """Search steps pass their state between two sets of bound buffers, which saves a seventh of a step's time."""
 
-    def run(name: str, inputs: Sequence[Any]) -> Sequence[Any]:
-        names, outputs = GRAPHS[name]
-        results: Sequence[Any] = sessions[name].run(outputs, dict(zip(names, inputs, strict=True)))
+    def __init__(self, bundle: Bundle, threads: int, speculate: bool, precision: str, batch: int = 1) -> None:
+        super().__init__(self._call, bundle.spec.architecture.width, speculate, precision, batch)
+        self._local = threading.local()
+        self._sessions = {
+            # A search step is too small to share among threads.
+            name: cpu_session(graph_path(bundle, name, precision), threads if name == "encoder" else 1)
+            for name in GRAPHS
+            if speculate or name not in SPECULATIVE
+        }
+
+    def _call(self, graph: str, inputs: Sequence[Any]) -> Sequence[Any]:
+        names, outputs = GRAPHS[graph]
+        results: Sequence[Any] = self._sessions[graph].run(outputs, dict(zip(names, inputs, strict=True)))
         return results
 
-    return SteppedEngine(run, bundle.spec.architecture.width, speculate, precision, batch)
+    def _steps(self, graph: str, memory: Sequence[Any], state: Sequence[Any]) -> tuple[Sequence[Any], int]:
+        own, seats = vars(self._local), str(state[0].shape)
+        if seats not in own:
+            own[seats] = self._bind(graph, state)
+        states, done, bindings = own[seats]
+        for buffer, part in zip(states[0], state, strict=True):
+            buffer[...] = part
+        for step in range(MAX_STEPS):
+            for name, part in zip(MEMORY, memory, strict=True) if step < 2 else ():
+                bindings[step].bind_cpu_input(name, part)
+            self._sessions[graph].run_with_iobinding(bindings[step % 2])
+            if all(done.tolist()):
+                break
+        return states[(step + 1) % 2], step + 1
+
+    def _bind(self, graph: str, state: Sequence[Any]) -> tuple[Any, ...]:
+        """This thread's two states, its flags, and a binding from each state to the other."""
+        states, done = [[part.copy() for part in state] for _ in range(2)], np.zeros(len(state[0]), bool)
+        bindings = [self._sessions[graph].io_binding() for _ in states]
+        for binding, source, target in zip(bindings, states, reversed(states), strict=True):
+            sides = (binding.bind_input, STATE, source), (binding.bind_output, GRAPHS[graph][1], [*target, done])
+            for attach, names, buffers in sides:
+                for name, buffer in zip(names, buffers, strict=True):
+                    attach(name, "cpu", 0, buffer.dtype.type, buffer.shape, buffer.ctypes.data)
+        return states, done, bindings

@@ -41,9 +41,9 @@ def open_engine(
 
         return CompiledEngine(bundle, threads, speculate)
     if name == "onnx":
-        from .onnx import onnx_engine
+        from .onnx import OnnxEngine
 
-        return onnx_engine(bundle, threads, speculate, precision or "int8")
+        return OnnxEngine(bundle, threads, speculate, precision or "int8")
     if name == "torch":
         require("torch", "torch").set_num_threads(threads)
         from ..nn.loading import load_draft, load_model

@@ -75,7 +75,11 @@ class SteppedEngine:
         return state, all(done.tolist())
 
     def _finish(self, memory: Sequence[Any], state: Sequence[Any], done: bool) -> tuple[Sequence[Any], int]:
-        graph, steps = "greedy" if state[0].shape[1] == 1 else "beam", 0
+        return (state, 0) if done else self._steps("greedy" if state[0].shape[1] == 1 else "beam", memory, state)
+
+    def _steps(self, graph: str, memory: Sequence[Any], state: Sequence[Any]) -> tuple[Sequence[Any], int]:
+        """Step until all trees are whole. Returns the last state and the count of steps."""
+        done, steps = False, 0
         while not done and steps < MAX_STEPS:
             *state, flags = self._run(graph, [*memory, *state])
             done, steps = all(flags.tolist()), steps + 1
