@@ -21,7 +21,7 @@ def draw_peers(result: Mapping[str, Any], path: Path) -> None:
         axes = figure.subplots()
         colors = ["#2f7d4f" if "numba" in row["name"] else "#9aa5ad" for row in rows]
         bars = axes.barh([f"{row['name']} ({row['work']})" for row in rows], medians, color=colors, log=True)
-        accuracies = ["untrained" if row["accuracy"] is None else f"{row['accuracy']:.1%}" for row in rows]
+        accuracies = ["no decoder" if row["accuracy"] is None else f"{row['accuracy']:.1%}" for row in rows]
         axes.bar_label(
             bars, [f"{ms:.2f} ms, {accuracy}" for ms, accuracy in zip(medians, accuracies, strict=True)], padding=3
         )

@@ -46,7 +46,9 @@ class _Borrowed(nn.Module):
         return nn.utils.rnn.pad_sequence(list(states), batch_first=True)
 
 
-def peers(model: str, rows: Sequence[Row], threads: int, teacher: str | None, optimum: Path | None) -> dict[str, Any]:
+def peers(
+    model: str, rows: Sequence[Row], threads: int, teacher: str | None, pretrained: str | None, optimum: Path | None
+) -> dict[str, Any]:
     torch.set_num_threads(threads)
     bundle, ours = Bundle.open(model), Solver.load(model, threads=threads)
     solvers = {
@@ -65,6 +67,7 @@ def peers(model: str, rows: Sequence[Row], threads: int, teacher: str | None, op
         encoders = rivals.same_weights(bundle, Path(folder), threads)
         encoders |= {"Optimum, ONNX Runtime int8": rivals.optimum(optimum, threads)} if optimum else {}
         stock = rivals.stock(len(bundle.spec.vocabulary), Path(folder), threads)
+    headless = {rivals.STOCK: stock} | ({rivals.BERT: rivals.pretrained(pretrained, bundle)} if pretrained else {})
 
     log.info("finding each encoder's accuracy, which also lets it meet every length before it is timed")
     decoder = load_student(bundle).decoder
@@ -86,7 +89,7 @@ def peers(model: str, rows: Sequence[Row], threads: int, teacher: str | None, op
     contenders = {name: solving(name) for name in solvers} | {
         OUR_ENCODER: lambda index: ours._engine.encoder_seconds(problems[index])
     }
-    contenders |= {name: encoding(encode) for name, encode in (encoders | {rivals.STOCK: stock}).items()}
+    contenders |= {name: encoding(encode) for name, encode in (encoders | headless).items()}
     log.info("timing %d contenders on %d problems", len(contenders), len(problems))
     samples = interleave(contenders | {"peak": peak.seconds_per_product}, len(problems))
     per_product = median(samples.pop("peak"))
@@ -115,6 +118,7 @@ def peers(model: str, rows: Sequence[Row], threads: int, teacher: str | None, op
         "encoder_over_fastest_peer": round(medians[OUR_ENCODER] / medians[fastest], 3),
         "onnx_greedy_over_stock": round(medians[ONNX_GREEDY] / medians[rivals.STOCK], 3),
         "teacher_over_student": round(medians[TEACHER] / medians[OURS], 1) if teacher else None,
+        "bert_over_student": round(medians[rivals.BERT] / medians[OURS], 1) if pretrained else None,
         "int8_peak_gops": round(2e-9 / per_product),
         "encoder_share_of_peak": round(products * per_product / sum(samples[OUR_ENCODER]), 3),
         "samples": samples,

@@ -21,10 +21,12 @@ from penjing.export.tracing import trace_module
 from penjing.runtime.bundle import Bundle
 from penjing.runtime.engines.onnx import cpu_session
 from penjing.runtime.errors import require
+from penjing.runtime.nn.backbone import Backbone
 from penjing.runtime.nn.loading import load_student
 
 Encode = Callable[[NDArray[np.int32]], NDArray[np.float32]]  # [1, length] -> [1, length, width]
 STOCK = "stock encoder, ONNX Runtime int8"
+BERT = "pre-trained BERT, torch fp32"
 
 
 class _Alone(nn.Module):
@@ -89,6 +91,12 @@ def stock(vocabulary: int, folder: Path, threads: int) -> Encode:
             dynamo=False,
         )
     return _onnxruntime(_dynamic(folder / "stock.onnx"), threads)
+
+
+def pretrained(name: str, bundle: Bundle) -> Encode:
+    """A teacher's encoder with no decoder on it: the least time that such a teacher can take."""
+    backbone = Backbone(name, bundle.spec.vocabulary, bundle.spec.language == "zh").eval()
+    return torch.inference_mode()(lambda tokens: backbone.lower(torch.from_numpy(tokens), backbone.depth).numpy())
 
 
 def optimum(graph: Path, threads: int) -> Encode:

@@ -45,6 +45,7 @@ def add_benchmarks(parser: argparse.ArgumentParser) -> None:
     mode.add_argument("--peers", action="store_true", help="beside other engines, a stock encoder and the teacher")
     mode.add_argument("--speculation", action="store_true", help="speculative beside plain decoding")
     own.add_argument("--teacher", metavar="MODEL", help="with --peers: a teacher's folder")
+    own.add_argument("--bert", metavar="NAME", help="with --peers: a Hugging Face encoder, timed with no decoder")
     own.add_argument("--optimum", type=Path, metavar="FILE", help="with --peers: an ONNX graph that Optimum made")
     own.add_argument("--chart", type=Path, metavar="FILE", help="with --peers: draw the result as SVG or PNG")
     own = add("throughput", "problems a second, by batch size and threads, or through a server", _throughput)
@@ -107,11 +108,11 @@ def _latency(options: argparse.Namespace, rows: list[Row]) -> dict[str, Any]:
             raise ValueError("--peers runs each engine at its own settings, and takes only --model and --threads")
         return dict(
             require("penjing.bench.peers", "bench").peers(
-                options.model, rows, options.threads, options.teacher, options.optimum
+                options.model, rows, options.threads, options.teacher, options.bert, options.optimum
             )
         )
-    if options.teacher or options.optimum or options.chart:
-        raise ValueError("--teacher, --optimum and --chart go with --peers")
+    if options.teacher or options.bert or options.optimum or options.chart:
+        raise ValueError("--teacher, --bert, --optimum and --chart go with --peers")
     if options.speculation:
         return speculation(options.model, solver_options(options), rows)
     solver = load_solver(options)

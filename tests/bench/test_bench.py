@@ -60,11 +60,11 @@ def test_latency_has_its_parts_and_its_accuracy(run, engine, tmp_path):
 
 
 def test_peers_are_timed_with_their_accuracy(run, tiny_run, tmp_path):
-    result = figures(
-        run, "latency", "--peers", "--limit", 4, "--teacher", tiny_run / "teacher", "--chart", tmp_path / "peers.svg"
-    )
+    others = ["--teacher", tiny_run / "teacher", "--bert", tiny_run / "encoder"]
+    result = figures(run, "latency", "--peers", "--limit", 4, *others, "--chart", tmp_path / "peers.svg")
     accuracies = {row["name"]: row["accuracy"] for row in result["contenders"]}
     assert accuracies.pop("stock encoder, ONNX Runtime int8") is None
+    assert accuracies.pop("pre-trained BERT, torch fp32") is None
     assert len(accuracies) == 12
     assert min(accuracies.values()) >= 0.75
     assert "OpenVINO" in (tmp_path / "peers.svg").read_text("utf-8")
