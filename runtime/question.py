@@ -63,12 +63,17 @@ _FILLER = set(
     "多少几的是了有一共总还剩下那么问求这个他她它们在要可以能每平均各现原来需应最至比和与百分之" + string.printable
 )
 
-_ENGLISH_ASKS = re.compile(r"\b(?:how|what|which|find|calculate|compute|determine|work out|evaluate)\b|= \??$")
+_ENGLISH_ASKS = re.compile(
+    r"\b(?:(?:at (?:least|most) (?:, )?)?how|what|which|find|calculate|compute|determine|work out|evaluate)\b|= \??$"
+)
 _ENGLISH_MEASURES = (
     "(?:kilo|centi|milli)?(?:met(?:er|re)|gram|lit(?:er|re))|mile|inche|feet|foot|yard|pound|ounce|ton|gallon|quart|pint|cup|"
     "[a-z]+spoon|dollar|cent|euro|hour|minute|second|day|week|month|year|degree|acre|square|cubic|time|lap|[kcm]m|kg|ml|lb|mph"
 )
-_ENGLISH_THINGS = re.compile(rf"\bhow many (?!(?:more |fewer |less |total |extra )?(?:{_ENGLISH_MEASURES})s?\b)")
+_ENGLISH_THINGS = re.compile(
+    r"(?:(?:at \w+ (?:, )?)?how many|(?:what is|find) the (?:(?!average|mean)\w+ )?number of) "
+    rf"(?!(?:more |fewer |less |total |extra )?(?:{_ENGLISH_MEASURES})s?\b)"
+)
 _ENGLISH_DIMENSIONS = [
     (re.compile(asked), re.compile(stated), name)
     for asked, stated, name in [
@@ -87,8 +92,8 @@ _ENGLISH_DIMENSIONS = [
     ]
 ]
 _ENGLISH_ROUNDINGS = [
-    ("at least|fewest|minimum", ("ceil", True)),
-    ("at most|maximum|whole|full|complete", ("floor", True)),
+    ("least|fewest|smallest|minimum", ("ceil", True)),
+    ("at most|greatest|largest|maximum|whole|full|complete", ("floor", True)),
     (r"\b(?:need|require|must|take)", ("ceil", False)),
     (r"\b(?:can|could)\b", ("floor", False)),
 ]

@@ -11,6 +11,14 @@ from penjing.runtime.errors import EngineError
 from penjing.runtime.samples import sample_rows
 
 ROWS = sample_rows("zh", 36, seed=9)
+TORCHRUN = [
+    sys.executable,
+    "-m",
+    "torch.distributed.run",
+    "--standalone",
+    "--local-addr=127.0.0.1",
+    "--nproc-per-node=2",
+]
 # Every setting that the tiny recipe leaves at its default, at the smallest size.
 OTHER_METHODS = """
 base = "tiny"
@@ -55,16 +63,8 @@ def test_a_finished_run_trains_nothing_again_and_other_data_is_refused(run, tiny
 
 def test_two_processes_train_one_model_with_the_other_methods(run, tmp_path):
     (recipe := tmp_path / "other.toml").write_text(OTHER_METHODS)
-    launcher = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--standalone",
-        "--local-addr=127.0.0.1",
-        "--nproc-per-node=2",
-    ]
     done = subprocess.run(
-        [*launcher, "-m", "penjing.cli", "compress", recipe, "--out", tmp_path / "run"], capture_output=True, text=True
+        [*TORCHRUN, "-m", "penjing.cli", "compress", recipe, "--out", tmp_path / "run"], capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr[-3000:]
     assert done.stdout.count("report.md") == 1
@@ -105,13 +105,5 @@ assert workers.count == 2 and not torch.allclose(alone.line.weight, Line().line.
 assert torch.allclose(shared.line.weight, alone.line.weight, atol=1e-5)
 """
     (tmp_path / "line.py").write_text(script)
-    launcher = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--standalone",
-        "--local-addr=127.0.0.1",
-        "--nproc-per-node=2",
-    ]
-    done = subprocess.run([*launcher, tmp_path / "line.py", tmp_path], capture_output=True, text=True)
+    done = subprocess.run([*TORCHRUN, tmp_path / "line.py", tmp_path], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-3000:]

@@ -20,8 +20,8 @@ CABBAGES = "菜场运来4车白菜，每车250千克，一共运来多少千克�
 class Scripted:
     """An engine that returns given trees, written as in "/ 0 1", where a digit is a quantity."""
 
-    def __init__(self, trees):
-        first = LEAF + len(Bundle.open("zh").spec.constants)
+    def __init__(self, trees, spec):
+        first = LEAF + len(spec.constants)
         self.found = [
             (tuple(first + int(t) if t.isdigit() else "+-*/^".index(t) for t in tree.split()), s)
             for tree, s in trees.items()
@@ -31,8 +31,9 @@ class Scripted:
         return [self.found] * len(problems)
 
 
-def scripted(trees, **options):
-    return Solver(Bundle.open("zh").spec, Scripted(trees), **options)
+def scripted(trees, model="zh", **options):
+    spec = Bundle.open(model).spec
+    return Solver(spec, Scripted(trees, spec), **options)
 
 
 @pytest.mark.parametrize("engine", ["numba", "onnx", "torch"])
@@ -130,6 +131,22 @@ def test_some_answers_are_never_ok(text, tree, reason):
 def test_whole_things_are_rounded_in_the_equation(text, equation, status):
     solution = scripted({"/ 0 1": -1e-6}).solve(text)
     assert (solution.equation, solution.status, solution.answer) == (equation, status, parse_equation(equation).value)
+
+
+@pytest.mark.parametrize(
+    ("question", "equation", "status"),
+    [
+        ("At least how many boats are needed?", "ceil(26/4)", "ok"),
+        ("How many boats do they need at least?", "ceil(26/4)", "ok"),
+        ("What is the smallest number of boats they need?", "ceil(26/4)", "ok"),
+        ("At most, how many boats can they fill?", "floor(26/4)", "ok"),
+        ("Find the number of boats.", "26/4", "unsure"),
+        ("How old are they?", "26/4", "unsure"),
+    ],
+)
+def test_english_questions_are_judged_too(question, equation, status):
+    solution = scripted({"/ 0 1": -1e-6}, "en").solve(f"26 pupils go boating, 4 to a boat. {question}")
+    assert (solution.equation, solution.status) == (equation, status)
 
 
 def test_trees_with_one_value_add_up():
