@@ -4,6 +4,7 @@ from penjing.bench.accuracy import right_answers
 from penjing.runtime import Solver
 from penjing.runtime.banks import read_bank
 from penjing.runtime.bundle import Bundle, locate
+from penjing.runtime.samples import sample_rows
 
 
 @pytest.fixture(scope="module")
@@ -11,14 +12,22 @@ def rows(public_data):
     return list(read_bank(public_data / "math23k/valid.jsonl"))
 
 
-def test_the_student_is_small_and_has_a_card():
-    assert sum(path.stat().st_size for path in locate("zh").iterdir()) <= 5_000_000
-    assert "Math23K" in (locate("zh") / "README.md").read_text("utf-8")
+@pytest.mark.parametrize(("model", "data"), [("zh", "Math23K"), ("en", "GSM8K")])
+def test_each_student_is_small_and_has_a_card(model, data):
+    assert sum(path.stat().st_size for path in locate(model).iterdir()) <= 5_000_000
+    assert data in (locate(model) / "README.md").read_text("utf-8")
 
 
-def test_the_master_quantises_to_the_shipped_weights(root):
-    master, shipped = Bundle.open(root / "models/master-zh").int8(), Bundle.open("zh").arrays()
+@pytest.mark.parametrize("model", ["zh", "en"])
+def test_each_master_quantises_to_the_shipped_weights(root, model):
+    master, shipped = Bundle.open(root / f"models/master-{model}").int8(), Bundle.open(model).arrays()
     assert all((master[name] == weights).all() for name, weights in shipped.items())
+
+
+def test_the_english_student_solves_the_samples_and_sends_chinese_on():
+    solver, rows = Solver.load("en"), sample_rows("en", 48)
+    assert sum(right_answers(solver.solve_many(row.text for row in rows), rows)) >= 36
+    assert "use the model 'zh'" in solver.solve("小明有5个苹果，吃了2个，还剩几个？").reason
 
 
 def test_the_student_keeps_its_validation_accuracy(solver, rows):
