@@ -30,11 +30,14 @@ def import_onnxruntime(extra: str) -> ModuleType:
     return require("onnxruntime", extra)
 
 
-def cpu_session(graph: Path, threads: int) -> Any:
+def cpu_session(graph: Path, threads: int, single: bool = False) -> Any:
+    """`single` fixes the batch at one problem, which lets ONNX Runtime plan more ahead."""
     onnxruntime = import_onnxruntime("onnx")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads, 3
     options.add_session_config_entry("session.force_spinning_stop", "1")  # an idle session leaves the cores to the next
+    if single:
+        options.add_free_dimension_override_by_name("batch", 1)
     disabled = {"QDQPropagationTransformer"}  # it adds rounding and saves no time
     return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"], disabled_optimizers=disabled)
 
@@ -54,7 +57,7 @@ class OnnxEngine(SteppedEngine):
         self._local = threading.local()
         self._sessions = {
             # A search step is too small to share among threads.
-            name: cpu_session(graph_path(bundle, name, precision), threads if name == "encoder" else 1)
+            name: cpu_session(graph_path(bundle, name, precision), threads if name == "encoder" else 1, batch == 1)
             for name in GRAPHS
             if speculate or name not in SPECULATIVE
         }

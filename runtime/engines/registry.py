@@ -15,8 +15,8 @@ ENGINES = {
     "trt-rtx": ("fp16", "int8", "fp32"),
 }
 GPU_ENGINES = ("onnx-cuda", "torch-cuda", "trt", "trt-rtx")
-# Speculation saves calls and costs arithmetic, so it pays wherever a call is dear. docs/speed.md has the figures.
-_PLAIN = ("numba",)
+# Speculation saves calls and costs arithmetic, so it pays only where a call is dear. docs/speed.md has the figures.
+_PLAIN = ("numba", "onnx")
 
 
 def open_engine(
