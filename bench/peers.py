@@ -69,19 +69,22 @@ def peers(
         stock = rivals.stock(len(bundle.spec.vocabulary), Path(folder), threads)
     headless = {rivals.STOCK: stock} | ({rivals.BERT: rivals.pretrained(pretrained, bundle)} if pretrained else {})
 
-    log.info("finding each encoder's accuracy, which also lets it meet every length before it is timed")
+    log.info("finding each contender's accuracy, which also lets it meet every length before it is timed")
     decoder = load_student(bundle).decoder
     borrowed = {
         name: Solver(bundle.spec, eager_engine(_Borrowed(encode, decoder), batch=64))
         for name, encode in encoders.items()
     }
-    solved = {name: solver.solve_many(row.text for row in rows) for name, solver in borrowed.items()}
+    accuracy = {
+        name: round(sum(right_answers(solver.solve_many(row.text for row in rows), rows)) / len(rows), 4)
+        for name, solver in (borrowed | solvers).items()
+    }
+    accuracy[OUR_ENCODER] = accuracy[OURS]
     for text in {array.shape: array for array in tokens}.values():
         stock(text)
-    answers: dict[str, dict[str, Any]] = {name: {} for name in solvers}
 
     def solving(name: str) -> Timed:
-        return timed(lambda index: answers[name].__setitem__(texts[index], solvers[name].solve(texts[index])))
+        return timed(lambda index: solvers[name].solve(texts[index]))
 
     def encoding(encode: rivals.Encode) -> Timed:
         return timed(lambda index: encode(tokens[index]))
@@ -94,12 +97,6 @@ def peers(
     samples = interleave(contenders | {"peak": peak.seconds_per_product}, len(problems))
     per_product = median(samples.pop("peak"))
 
-    solved |= {
-        name: [answers[name].get(row.text) or solver.solve(row.text) for row in rows]
-        for name, solver in solvers.items()
-    }
-    accuracy = {name: round(sum(right_answers(solutions, rows)) / len(rows), 4) for name, solutions in solved.items()}
-    accuracy[OUR_ENCODER] = accuracy[OURS]
     medians = {name: median(seconds) for name, seconds in samples.items()}
     fastest = min(encoders, key=medians.__getitem__)
     products = sum(encoder_products(bundle.spec.architecture, len(problem.tokens)) for problem in problems)
