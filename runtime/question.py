@@ -49,14 +49,19 @@ _AT_LEAST, _AT_MOST = re.compile("至少|最少|起码|才[能够可]"), re.comp
 _NEEDS, _ALLOWS = re.compile("需|要|准备|应"), re.compile("可|能|够")
 _RATIO = re.compile(r"分之|几倍|多少倍|率|比[值是例=]|\[(?:fraction|mixed|slash)\]")
 _SIGNED = re.compile(r"\[negative\]|温|℃|零下|海拔|负|相反数|数轴|temperature|degrees|below|elevation|balance")
-# What a question can ask for, and the words of which the statement must have one for its numbers to tell.
+# What a question can ask for, and what the statement must have for its numbers to tell. A unit counts only behind
+# an amount, since most are parts of other words too: 今年, 三年级, 大米, 篮子里, 分给.
+_AMOUNT = "[\\]一二两三四五六七八九十百千万亿每半几少数/][)多个余]?"
 _DIMENSIONS = [
-    ("周?岁", re.compile("[岁年]"), "an age"),
-    ("[万亿]?[元角]|块?钱", re.compile("[元角分钱价费块万币]"), "a price"),
-    ("[千毫]?克|万?吨|公?斤|重", re.compile("[克吨斤重两磅kg]"), "a weight"),
-    ("[千厘分毫]?米|公里|[高远宽深厚]", re.compile("[米里尺寸丈步长宽高径m]"), "a length"),
-    ("[平立]方|公顷|亩|毫?升", re.compile("[米方顷亩升里积长宽高径m]"), "an area or a volume"),
-    ("个?小时|分钟|秒|天|久", re.compile("[时分秒天日周月年点:期]"), "a time"),
+    (asked, re.compile(f"{_AMOUNT}(?:{units})|{words}"), name)
+    for asked, units, words, name in [
+        ("周?岁", "年(?!级)", "岁|年龄|出生|生于|生日", "an age"),
+        ("[万亿]?[元角]|块?钱", "[角分块毛万亿]", "[元钱价费币款资]", "a price"),
+        ("[千毫]?克|万?吨|公?斤|重", "两", "(?<!巧)克|[吨斤磅kg]|重(?![新复叠合要])", "a weight"),
+        ("[千厘分毫]?米|公里|[高远宽深厚]", "[厘分毫公海华英]?[米里尺寸丈步]", "[平立]方|[长宽高径m]", "a length"),
+        ("[平立]方|公顷|亩|毫?升", "[厘分毫公]?[米方里]", "[平立]方|[顷亩升积长宽高径m]", "an area or a volume"),
+        ("个?小时|分钟|秒|天|久", "[时分天日周月点:]|年(?!级)", "小时|分[钟针]|[秒速]|时间|星期|白天", "a time"),
+    ]
 ]
 _DIMENSION = re.compile("|".join(f"({asked})" for asked, _, _ in _DIMENSIONS))
 _FILLER = set(
@@ -80,15 +85,19 @@ _ENGLISH_DIMENSIONS = [
         (r"how old|\bage\b", r"\b(?:years?|old|older|younger|ages?|born|birthday)\b", "an age"),
         (
             "how much money|how many (?:dollars|cents)",
-            r"[$£€]|dollar|cent|money|cost|pa(?:y|id)|price|spen|earn|penn|dime|nickel|quarter|euro",
+            r"[$£€]|\b(?:dollar|buck|cents?\b|money|cost|pa(?:y|id)|price|spen|earn|penn|dime|nickel|quarter|euro)",
             "a price",
         ),
         (
             "how (?:tall|high|far|wide|deep)",
-            r"inch|f[oe]+t|met(?:er|re)|mile|yard|\b[kc]?m\b|tall|high|wide|deep|block|step|mph",
+            r"met(?:er|re)|\b(?:inch|f[oe]+t\b|mile|yard|[kc]?m\b|tall|high|wide|deep|block|step|mph)",
             "a length",
         ),
-        ("how heavy|weigh", r"pound|gram|ounce|ton|\bkg|\blb|weigh|heav", "a weight"),
+        (
+            "how heavy|weigh",
+            r"\b(?:pound|(?:kilo|milli)?gram|kilo|ounce|ton(?:ne)?s?\b|kg|lb|oz|weigh|heav)",
+            "a weight",
+        ),
     ]
 ]
 _ENGLISH_ROUNDINGS = [
@@ -127,7 +136,8 @@ class _Chinese(Question):
             self.novelty = len(asked.difference(text[:start])) / len(asked)
         if dimension := _DIMENSION.match(self._unit):
             _, stated, name = _DIMENSIONS[(dimension.lastindex or 1) - 1]
-            self.fault = "" if stated.search(rest) or stated.search(text, at + 4) else _unanswerable(name)
+            given = rest if "[" in rest[start:] else rest[:start]  # a question with no quantity gives nothing itself
+            self.fault = "" if stated.search(given) or stated.search(text, at + 4) else _unanswerable(name)
         elif (
             self.novelty > 0.7
             and self._unit[:1] not in _ANY_THING
@@ -166,7 +176,8 @@ class _English(Question):
         if start and (asked := {word[:4] for word in text[start:].split() if not _ENGLISH_FILLER.fullmatch(word)}):
             self.novelty = sum(stem not in text[:start] for stem in asked) / len(asked)
         for wanted, stated, name in _ENGLISH_DIMENSIONS:
-            if wanted.search(self._clause) and not stated.search(rest + wanted.sub("", self._clause)):
+            given = rest + wanted.sub("", self._clause) if "[" in self._clause else rest
+            if wanted.search(self._clause) and not stated.search(given):
                 self.fault = _unanswerable(name)
 
     def counts(self) -> bool:

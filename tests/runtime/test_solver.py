@@ -105,6 +105,15 @@ def test_no_string_raises_and_every_equation_gives_its_answer(solver, text):
     [
         ("小明有5个苹果，吃了2个。", "- 0 1", "asks no question"),
         ("小明有5个苹果，吃了2个，他几岁？", "- 0 1", "asks for an age"),
+        ("小明有5个苹果，吃了2个，他今年几岁？", "- 0 1", "asks for an age"),
+        ("三年级的小明今年有5个苹果，吃了2个，他几岁？", "- 0 1", "asks for an age"),
+        ("篮子里有5袋大米，吃了2袋，他身高多少厘米？", "- 0 1", "asks for a length"),
+        ("小明今天有5个苹果，分给妹妹2个，他走了多少分钟？", "- 0 1", "asks for a time"),
+        ("小明有5个苹果，分给妹妹2个，书包的价格是多少元？", "- 0 1", "asks for a price"),
+        ("小明有5盒巧克力，吃了2盒，他的体重是多少千克？", "- 0 1", "asks for a weight"),
+        ("Tom has 5 apples and eats 2. How old is he this year?", "- 0 1", "asks for an age"),
+        ("Tom has 5 buttons and loses 2. How heavy is he?", "- 0 1", "asks for a weight"),
+        ("Tom has 5 apples and eats 2. How much money did he spend?", "- 0 1", "asks for a price"),
         ("小明有5个苹果和3个梨，他跑了多少米？", "+ 0 1", "asks for a length"),
         ("小明有5个苹果和3个梨，池塘里有多少只青蛙？", "+ 0 1", "asks for a number of things"),
         ("小明有5个苹果，吃了8个，还剩多少个？", "- 0 1", "negative"),
@@ -113,7 +122,7 @@ def test_no_string_raises_and_every_equation_gives_its_answer(solver, text):
     ],
 )
 def test_some_answers_are_never_ok(text, tree, reason):
-    solution = scripted({tree: -1e-6}, min_precision=0).solve(text)
+    solution = scripted({tree: -1e-6}, "en" if text.isascii() else "zh", min_precision=0).solve(text)
     assert solution.status == "unsure"
     assert reason in solution.reason
     assert solution.answer is not None
