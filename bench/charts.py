@@ -29,6 +29,8 @@ def draw_peers(result: Mapping[str, Any], path: Path) -> None:
             xlim=(min(medians) / 2, max(medians) * 12),
             xlabel="median ms for one problem (log scale), and answer accuracy",
         )
+        axes.xaxis.set_major_formatter("{x:g}")  # the default for a log scale is math text, which the style turns off
+        axes.xaxis.set_minor_formatter("")
         _save(figure, path)
 
 

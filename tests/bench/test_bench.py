@@ -67,7 +67,9 @@ def test_peers_are_timed_with_their_accuracy(run, tiny_run, tmp_path):
     assert accuracies.pop("pre-trained BERT, torch fp32") is None
     assert len(accuracies) == 12
     assert min(accuracies.values()) >= 0.75
-    assert "OpenVINO" in (tmp_path / "peers.svg").read_text("utf-8")
+    chart = (tmp_path / "peers.svg").read_text("utf-8")
+    assert "OpenVINO" in chart
+    assert "$" not in chart
 
 
 def test_speculation_and_throughput(run):
