@@ -176,9 +176,10 @@ class _English(Question):
         if start and (asked := {word[:4] for word in text[start:].split() if not _ENGLISH_FILLER.fullmatch(word)}):
             self.novelty = sum(stem not in text[:start] for stem in asked) / len(asked)
         for wanted, stated, name in _ENGLISH_DIMENSIONS:
-            given = rest + wanted.sub("", self._clause) if "[" in self._clause else rest
-            if wanted.search(self._clause) and not stated.search(given):
-                self.fault = _unanswerable(name)
+            if wanted.search(self._clause):
+                given = rest + wanted.sub("", self._clause) if "[" in self._clause else rest
+                if not stated.search(given):
+                    self.fault = _unanswerable(name)
 
     def counts(self) -> bool:
         return _ENGLISH_THINGS.match(self._clause) is not None
