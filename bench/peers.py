@@ -22,7 +22,7 @@ from penjing.runtime.text.vocabulary import PAD
 from . import rivals
 from .accuracy import right_answers
 from .peak import Peak, encoder_products
-from .statistics import milliseconds
+from .statistics import milliseconds, proportion
 from .timing import Timed, interleave, timed
 
 OURS, OUR_ENCODER, ONNX_GREEDY, TEACHER = (
@@ -76,7 +76,7 @@ def peers(
         for name, encode in encoders.items()
     }
     accuracy = {
-        name: round(sum(right_answers(solver.solve_many(row.text for row in rows), rows)) / len(rows), 4)
+        name: proportion(right_answers(solver.solve_many(row.text for row in rows), rows))["value"]
         for name, solver in (borrowed | solvers).items()
     }
     accuracy[OUR_ENCODER] = accuracy[OURS]

@@ -10,6 +10,7 @@ from penjing.runtime.banks import Row
 from penjing.runtime.solver import Solver
 
 from .accuracy import right_answers
+from .statistics import proportion
 
 BATCHES = (1, 8, 64, 256)
 _PASSES = 3
@@ -39,5 +40,5 @@ def throughput(solver: Solver, rows: Sequence[Row], batches: Sequence[int] = BAT
                 "device_problems_per_s": round(len(texts) / device),
                 "device_batch_ms": round(1000 * device * batch / len(texts), 3),
             }
-        results.append(result | {"accuracy": round(sum(right_answers(solutions[: len(rows)], rows)) / len(rows), 4)})
+        results.append(result | {"accuracy": proportion(right_answers(solutions[: len(rows)], rows))["value"]})
     return results
