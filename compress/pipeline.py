@@ -42,7 +42,8 @@ def compress(recipe: Recipe, banks: Banks, out: Path) -> Outcome | None:
         schooling.from_pretrained(teaching)
     else:
         schooling.alone(("task",))
-    master, steps, teacher = finishing.master_of(schooling.student, shop), [], teaching.tune()
+    master, steps = finishing.master_of(schooling.student, shop), []
+    teacher = teaching.tune(master)
     if recipe.distil.epochs:
         before = sum(shop.accuracy(schooling.student).values())
         schooling.from_tuned(

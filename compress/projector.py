@@ -1,7 +1,4 @@
-"""The linear map from the teacher's width to the student's.
-
-One trained by the matching error alone would collapse, so it is fitted by PCA and then frozen.
-"""
+"""Linear maps between a teacher's states and a student's."""
 
 from collections.abc import Sequence
 
@@ -12,7 +9,10 @@ _SAMPLE = 4000  # texts
 
 
 def fit_projector(vectors: Sequence[Tensor], width: int) -> nn.Linear:
-    """Standardise, keep the `width` principal components, and scale them to a mean variance of 1."""
+    """Standardise, keep the `width` principal components, and scale them to a mean variance of 1.
+
+    The map is frozen, since one trained by the matching error alone would collapse.
+    """
     sample = torch.cat(list(vectors[:: max(1, len(vectors) // _SAMPLE)])).float()
     mean, spread = sample.mean(0), sample.std(0).clamp(min=1e-6)
     sample = (sample - mean) / spread
@@ -25,3 +25,13 @@ def fit_projector(vectors: Sequence[Tensor], width: int) -> nn.Linear:
     projector.weight.copy_(weight)
     projector.bias.copy_(-weight @ mean)
     return projector
+
+
+@torch.no_grad()
+def fit_least_squares(layer: nn.Linear, inputs: Tensor, wanted: Tensor) -> None:
+    """Set `layer` to the ridge regression from `inputs` to `wanted`."""
+    inputs = nn.functional.pad(inputs.double(), (0, 1), value=1.0)
+    ridge = torch.eye(inputs.shape[1]).to(inputs)
+    solution = torch.linalg.solve(inputs.T @ inputs + ridge, inputs.T @ wanted.to(inputs))
+    layer.weight.copy_(solution[:-1].T)
+    layer.bias.copy_(solution[-1])

@@ -74,6 +74,7 @@ class Teacher(Schedule):
     start: str = ""
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.05
     forms_from: Share = 0.5
+    guided: Share = 0
     epochs: Amount = 0
     batch: Count = 48
     matrix_rate: Amount = 1.5e-3

@@ -20,6 +20,7 @@ from .cache import gather
 from .data.augmentation import Augmenter
 from .data.examples import Corpus, Example
 from .loop import Objective
+from .projector import fit_least_squares
 from .recipe import Augmentation
 from .targets import likeliest, right_only, value_classes
 from .tutor import Recalled, Tutor
@@ -105,16 +106,60 @@ class TeacherTask(TreeTask):
 
     def loss(self, items: Sequence[Item], done: float) -> Tensor:
         examples, tokens, positions = self._batch(items)
-        states = self.states(examples, tokens)
-        memory = self.model.decoder.remember(states, tokens, positions)
-        return self._nodes(self.model.decoder, memory, items, done)[2].sum() / (_NODES * len(items))
+        model, lower = self.model, self._cached(examples, tokens)
+        states = model.encode(tokens, lower) if isinstance(model, Teacher) else model.encode(tokens)
+        memory = model.decoder.remember(states, tokens, positions)
+        loss = self._nodes(model.decoder, memory, items, done)[2].sum() / (_NODES * len(items))
+        return loss + self._guidance(states, tokens, done)
 
-    def states(self, examples: Sequence[Example], tokens: Tensor) -> Tensor:
-        if self._lower is None or not isinstance(self.model, Teacher):
-            return self.model.encode(tokens)
-        return self.model.encode(
-            tokens, gather([self._lower[e.source] for e in examples], 1 + tokens.shape[1]).to(tokens.device)
-        )
+    def _guidance(self, states: Tensor, tokens: Tensor, done: float) -> Tensor | float:
+        return 0.0
+
+    def _cached(self, examples: Sequence[Example], tokens: Tensor) -> Tensor | None:
+        if self._lower is None:
+            return None
+        return gather([self._lower[example.source] for example in examples], 1 + tokens.shape[1]).to(tokens.device)
+
+
+class GuidedTeacherTask(TeacherTask):
+    """A head start for a teacher that can afford few epochs.
+
+    It takes a trained student's decoder, and matches that student's states with a weight that falls from 1 to 0 over
+    the share `guided` of the steps.
+    """
+
+    model: Teacher
+
+    def __init__(
+        self,
+        teacher: Teacher,
+        corpus: Corpus,
+        lower: Sequence[Tensor] | None,
+        forms_from: float,
+        student: Student,
+        guided: float,
+    ) -> None:
+        super().__init__(teacher, corpus, lower, forms_from)
+        self.guide, self._guided = student.requires_grad_(False), guided
+
+    @torch.no_grad()
+    def take_over(self) -> None:
+        """Copy the decoder, and start the projector at the least-squares map to the states that it expects."""
+        self.model.eval().decoder.load_state_dict(self.guide.decoder.state_dict())
+        self.model.norm.load_state_dict(self.guide.encoder.norm.state_dict())
+        wide, wanted = [], []
+        for example in self._examples[:: max(1, len(self._examples) // _FITTED)]:
+            tokens = torch.tensor([example.tokens], device=self.favourites.device)
+            wide.append(self.model.wide_states(tokens, self._cached([example], tokens))[0])
+            wanted.append(self.guide.encode(tokens)[0] / self.guide.encoder.norm.weight)
+        fit_least_squares(self.model.projector, torch.cat(wide), torch.cat(wanted))
+
+    def _guidance(self, states: Tensor, tokens: Tensor, done: float) -> Tensor | float:
+        if done >= self._guided:
+            return 0.0
+        present = tokens != PAD
+        error = nn.functional.mse_loss(states[present].float(), self.guide.encode(tokens)[present].float())
+        return (1 - done / self._guided) * error
 
 
 class StudentTask(TreeTask):
@@ -179,11 +224,7 @@ class StudentTask(TreeTask):
         examples = self._examples[: self._originals : max(1, self._originals // _FITTED)]
         device = self.favourites.device
         states = torch.cat([self.model.eval().encode(torch.tensor([e.tokens], device=device))[0] for e in examples])
-        states = nn.functional.pad(states, (0, 1), value=1.0)
-        wanted = torch.cat([self._vectors[example.source] for example in examples]).to(states)
-        solution = torch.linalg.solve(states.T @ states + torch.eye(states.shape[1], device=device), states.T @ wanted)
-        self.matcher.weight.copy_(solution[:-1].T)
-        self.matcher.bias.copy_(solution[-1])
+        fit_least_squares(self.matcher, states, torch.cat([self._vectors[example.source] for example in examples]))
 
     def _mismatch(self, states: Tensor, examples: Sequence[Example], vectors: Sequence[Tensor]) -> Tensor:
         """The mean squared error over the tokens that come from the teacher's text, wherever they were moved."""

@@ -12,14 +12,14 @@ from torch import Tensor
 from penjing.runtime.bundle import Bundle, TeacherSpec
 from penjing.runtime.nn.backbone import Backbone
 from penjing.runtime.nn.batch import padded
-from penjing.runtime.nn.loading import as_arrays, load_model, new_teacher
+from penjing.runtime.nn.loading import as_arrays, load_model, load_student, new_teacher
 from penjing.runtime.nn.teacher import Adapted, Teacher
 from penjing.runtime.text.vocabulary import PAD
 
 from .cache import cached_vectors, gather
 from .growth import grow_into
 from .projector import fit_projector
-from .task import TeacherTask
+from .task import GuidedTeacherTask, TeacherTask
 from .tutor import Recalled
 from .workshop import Workshop
 
@@ -47,8 +47,8 @@ class Teaching:
         embeddings = self._backbone.embeddings().detach().cpu()
         return fit_projector([embeddings], self._shop.spec.architecture.width)(embeddings)
 
-    def tune(self) -> Bundle | None:
-        """The tuned teacher as an adapter on its encoder, if the recipe has one."""
+    def tune(self, student: Bundle) -> Bundle | None:
+        """The tuned teacher as an adapter on its encoder, if the recipe has one. `student` may be its guide."""
         shop, settings = self._shop, self._settings
         if not (settings.epochs or settings.start):
             return None
@@ -58,16 +58,17 @@ class Teaching:
         if start:
             grow_into(teacher, start, spec)
         if settings.epochs:
-            task = TeacherTask(
-                teacher,
-                shop.corpus,
-                self._lower(settings.frozen_layers) if settings.frozen_layers else None,
-                settings.forms_from,
-            )
+            lower = self._lower(settings.frozen_layers) if settings.frozen_layers else None
+            parts = (teacher, shop.corpus, lower, settings.forms_from)
+            if start or not settings.guided:
+                origin, task = start, TeacherTask(*parts)
+            else:
+                origin, task = student, GuidedTeacherTask(*parts, load_student(student), settings.guided)
+                task.to(shop.workers.device).take_over()
             for module in teacher.modules():
                 if isinstance(module, Adapted) and shop.workers.has_bf16:
                     module.frozen.bfloat16()  # once, and not at every step
-            path = shop.path("teacher", settings, spec.architecture.width, start and start.weights_hash)
+            path = shop.path("teacher", settings, spec.architecture.width, origin and origin.weights_hash)
             shop.train(task, settings, path, lambda: shop.accuracy(teacher, _WATCHED))
         return Bundle.create(
             spec, {name: a.astype(np.float16) for name, a in as_arrays(teacher.tuned_weights()).items()}
@@ -98,9 +99,8 @@ class Teaching:
 
     @cached_property
     def _backbone(self) -> Backbone:
-        return Backbone(self._shop.encoder, self._shop.spec.vocabulary, self._shop.corpus.is_chinese).to(
-            self._shop.workers.device
-        )
+        backbone = Backbone(self._shop.encoder, self._shop.spec.vocabulary, self._shop.corpus.is_chinese)
+        return backbone.to(self._shop.workers.device)
 
     def _lower(self, layers: int) -> list[Tensor]:
         name = f"{Path(self._shop.encoder).name}-{layers}"

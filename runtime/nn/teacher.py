@@ -66,7 +66,10 @@ class Teacher(nn.Module):
         return self
 
     def encode(self, tokens: Tensor, lower: Tensor | None = None) -> Tensor:
-        """`lower` is the frozen layers' output, if it is cached."""
+        return self.norm(self.projector(self.wide_states(tokens, lower)).float())
+
+    def wide_states(self, tokens: Tensor, lower: Tensor | None = None) -> Tensor:
+        """The encoder's last states. `lower` is the frozen layers' output, if it is cached."""
         index = nn.functional.pad(tokens - self._words + 1, (1, 0)).clamp(min=0)
         extra = nn.functional.embedding(index, nn.functional.pad(self.quantities(), (0, 0, 1, 0)))
         if not self.frozen_layers:
@@ -79,7 +82,7 @@ class Teacher(nn.Module):
                 else extra.dtype
             )
             states = self.backbone.upper((lower + extra).to(dtype), tokens, self.frozen_layers)
-        return self.norm(self.projector(states[:, 1:]).float())
+        return states[:, 1:]
 
     def tuned_weights(self) -> dict[str, Tensor]:
         """What a bundle stores: all that the public checkpoint lacks."""

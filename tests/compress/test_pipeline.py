@@ -23,7 +23,7 @@ TORCHRUN = [
 OTHER_METHODS = """
 base = "tiny"
 data = { samples = 120, limit = 120 }
-teacher = { epochs = 1, frozen_layers = 0, rank = 0, optimizer = "adamw" }
+teacher = { epochs = 1, frozen_layers = 0, rank = 0, optimizer = "adamw", guided = 0.5 }
 student = { baseline = false }
 task = { epochs = 1 }
 distil = { kd = "plain", keep_nodes = 0.7, keep_examples = 0.6 }

@@ -1,0 +1,48 @@
+import random
+
+import pytest
+import torch
+
+from penjing.compress.data.sources import Banks
+from penjing.compress.devices import Workers
+from penjing.compress.projector import fit_least_squares
+from penjing.compress.recipe import read_recipe
+from penjing.compress.task import GuidedTeacherTask, TeacherTask
+from penjing.compress.workshop import Workshop
+from penjing.runtime.banks import Columns
+from penjing.runtime.bundle import Bundle
+from penjing.runtime.nn.loading import load_student, new_teacher
+
+
+@pytest.fixture(scope="module")
+def tasks(tiny_run, tmp_path_factory):
+    """An untrained teacher's task, guided for half of its steps, and the same with no guide."""
+    shop = Workshop.open(read_recipe("tiny"), Banks(None, [], Columns(), None), tmp_path_factory.mktemp("t"), Workers())
+    torch.manual_seed(0)
+    parts = (new_teacher(Bundle.open(tiny_run / "teacher").spec, 0.0), shop.corpus, None, 1.0)
+    return GuidedTeacherTask(*parts, load_student(Bundle.open(tiny_run / "master")), 0.5), TeacherTask(*parts)
+
+
+def test_least_squares_finds_a_linear_map():
+    torch.manual_seed(0)
+    wanted, found, inputs = torch.nn.Linear(5, 3), torch.nn.Linear(5, 3), torch.randn(4000, 5)
+    fit_least_squares(found, inputs, wanted(inputs))
+    assert torch.allclose(found.weight, wanted.weight, atol=1e-3)
+    assert torch.allclose(found.bias, wanted.bias, atol=1e-3)
+
+
+@torch.no_grad()
+def test_a_guided_teacher_starts_near_its_student_and_the_guidance_fades(tasks):
+    guided, plain = tasks
+    items = plain.epoch(random.Random(0))[:64]
+    before = plain.loss(items, 0.0)
+    guided.take_over()
+    assert plain.loss(items, 0.0) < before / 2
+    full, *later = (float(guided.loss(items, done) - plain.loss(items, done)) for done in (0.0, 0.25, 0.5, 0.9))
+    assert full > 0.001
+    assert later == pytest.approx([full / 2, 0, 0], abs=1e-5)
+
+
+def test_a_checkpoint_leaves_out_the_guide(tasks):
+    guided, plain = tasks
+    assert set(guided.kept()) == set(plain.kept())
