@@ -10,7 +10,7 @@ from penjing.runtime.text.quantities import HAN
 
 from .options import add_run_flags, columns, count
 
-STUDIES = ("reduction", "width", "transfer", "syntax")
+STUDIES = ("reduction", "width", "transfer", "syntax", "methods")
 
 
 def add_commands(commands: Any) -> None:

@@ -15,12 +15,14 @@ from penjing.compress.task import TeacherTask
 from penjing.compress.teaching import Teaching
 from penjing.compress.tutor import Recalled
 from penjing.compress.workshop import Workshop
+from penjing.runtime.banks import Row
 from penjing.runtime.banks.wording import wording_hash
 from penjing.runtime.engines.eager import eager_engine
 from penjing.runtime.nn.decoder import Decoder
 from penjing.runtime.nn.encoder import Dropout, Norm
 from penjing.runtime.nn.graphs import Model
 from penjing.runtime.nn.student import Student
+from penjing.runtime.solution import Solution
 from penjing.runtime.solver import Solver
 from penjing.runtime.text.reading import read
 
@@ -29,6 +31,11 @@ from ..accuracy import score
 Figures = dict[str, float]  # by column
 Table = dict[str, Figures]  # by row
 ANSWER, EQUATION, RELATIONS = "Answer, %", "Equation, %", "Relation F1"
+
+
+def accuracies(solutions: Sequence[Solution], rows: Sequence[Row]) -> Figures:
+    figures = score(solutions, rows)
+    return {ANSWER: 100 * figures["answer"]["value"], EQUATION: 100 * figures["equation"]["value"]}
 
 
 class Probe(Recalled):
@@ -89,9 +96,11 @@ class Lab:
         return probe.eval()
 
     def solves(self, model: Model) -> Figures:
+        return accuracies(self.solutions(model), self.rows)
+
+    def solutions(self, model: Model) -> list[Solution]:
         solver = Solver(self.shop.spec, eager_engine(model, batch=64), beam=1)
-        figures = score(solver.solve_many(row.text for row in self.rows), self.rows)
-        return {ANSWER: 100 * figures["answer"]["value"], EQUATION: 100 * figures["equation"]["value"]}
+        return solver.solve_many(row.text for row in self.rows)
 
     def relates(self, name: str, vectors: Sequence[Tensor]) -> Figures:
         """On a quarter of the labelled problems, with their own trees. A bank with no relations has no figure."""

@@ -3,8 +3,9 @@ import json
 import pytest
 import torch
 
-from penjing.bench.studies import reduction
+from penjing.bench.studies import methods, reduction
 from penjing.bench.studies.tags import ENTITIES, MEASURES, VERBS, tags_of
+from penjing.compress import checkpoint
 from penjing.runtime.bundle import Bundle
 from penjing.runtime.samples import sample_rows
 from penjing.runtime.text.reading import read
@@ -61,6 +62,32 @@ def test_each_study_writes_a_table_a_plot_and_json(run, folder, name, monkeypatc
         assert ("Answer, %" in figures) == (row not in ("MDS", "t-SNE"))
         assert ("Relation F1" in figures) == ("Answer, %" in figures and name != "syntax")
     assert "<svg" in (out / f"{name}.svg").read_text("utf-8")
+
+
+def test_the_methods_study_compares_each_with_the_control(run, folder):
+    out = folder / "out"
+    status, _, errors = run(
+        "study", "methods", "--recipe", folder / "recipe.toml", "--data", folder, "--out", out, "--seeds", 1
+    )
+    assert status == 0, errors
+    rows = json.loads((out / "methods.json").read_text("utf-8"))["rows"]
+    control = rows.pop(methods.CONTROL)["Answer, %"]["mean"]
+    assert len(rows) == 11
+    for figures in rows.values():
+        gain, low, high = (figures[column]["mean"] for column in methods.GAINS.values())
+        assert low <= gain <= high
+        assert gain == pytest.approx(figures["Answer, %"]["mean"] - control, abs=0.02)
+    students = [checkpoint.load(path)[0]["model.decoder.symbols"] for path in out.glob("work/distil-*.safetensors")]
+    assert len({weights.numpy().tobytes() for weights in students}) >= 7  # a toy teacher may find no new tree
+
+
+def test_the_methods_study_names_what_its_recipe_lacks(run, folder, tmp_path):
+    (tmp_path / "plain.toml").write_text(RECIPE + "distil = { epochs = 0 }")
+    status, _, errors = run(
+        "study", "methods", "--recipe", tmp_path / "plain.toml", "--data", folder, "--out", tmp_path / "out"
+    )
+    assert status != 0
+    assert "needs distil.epochs" in errors
 
 
 def test_the_gap_ignores_turning_and_scaling_and_sees_lost_dimensions():
