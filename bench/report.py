@@ -35,13 +35,11 @@ def write_report(outcome: Outcome) -> Path:
         for name, stage in figures["stages"].items()
         if not name.endswith("_alone") and (name != TEACHER or outcome.steps)
     }
-    cards = [
+    taught = ("match", "task", TEACHER) if outcome.shop.recipe.teacher.is_guided else (TEACHER,)
+    for bundle, name, stages in [
         (outcome.student, INT8, student_stages),
         (outcome.master, DISTILLED if DISTILLED in figures["models"] else "student", student_stages),
-    ]
-    for bundle, name, stages in [
-        *cards,
-        (outcome.teacher, TEACHER, {k: v for k, v in figures["stages"].items() if k == TEACHER}),
+        (outcome.teacher, TEACHER, {k: v for k, v in figures["stages"].items() if k in taught}),
     ]:
         if bundle and bundle.path:
             (bundle.path / CARD).write_text(_card(outcome, figures, name, stages), encoding="utf-8")
@@ -60,6 +58,8 @@ def _card(outcome: Outcome, figures: Figures, name: str, stages: Figures) -> str
     rows = ", ".join(f"{plain(file)} ({count:,} rows)" for file, count in figures["data"]["train"].items())
     start = recipe.teacher.start if name == TEACHER else recipe.student.start
     origin = f", starting from the model {plain(start)}" if start else ""
+    if name == TEACHER and recipe.teacher.is_guided:
+        origin = ", starting from the decoder and vectors of the student that the earlier stages made"
     return "\n\n".join(
         [
             f"# Penjing {name} ({spec.language})",

@@ -81,6 +81,10 @@ class Teacher(Schedule):
     rate: Amount = 2e-3
     decay: Amount = 0.02
 
+    @property
+    def is_guided(self) -> bool:
+        return bool(self.guided and not self.start)
+
 
 class Student(Section):
     start: str = ""

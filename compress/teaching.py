@@ -60,7 +60,7 @@ class Teaching:
         if settings.epochs:
             lower = self._lower(settings.frozen_layers) if settings.frozen_layers else None
             parts = (teacher, shop.corpus, lower, settings.forms_from)
-            if start or not settings.guided:
+            if not settings.is_guided:
                 origin, task = start, TeacherTask(*parts)
             else:
                 origin, task = student, GuidedTeacherTask(*parts, load_student(student), settings.guided)

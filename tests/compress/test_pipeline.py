@@ -69,6 +69,8 @@ def test_two_processes_train_one_model_with_the_other_methods(run, tmp_path):
     assert done.returncode == 0, done.stderr[-3000:]
     assert done.stdout.count("report.md") == 1
     assert Solver.load(tmp_path / "run").solve(ROWS[0].text).answer is not None
+    card = (tmp_path / "run/teacher/README.md").read_text("utf-8")
+    assert "decoder and vectors of the student" in card and "| task |" in card
 
     ensemble = shutil.copytree(tmp_path / "run/master", tmp_path / "member")
     recipe.write_text(OTHER_METHODS.replace('kd = "plain"', f'ensemble = ["{ensemble}"]'))
