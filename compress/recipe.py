@@ -73,6 +73,7 @@ class Teacher(Schedule):
     rank: Annotated[int, Field(ge=0)] = 64
     start: str = ""
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.05
+    layer_dropout: Annotated[float, Field(ge=0, lt=1)] = 0
     forms_from: Share = 0.5
     guided: Share = 0
     epochs: Amount = 0

@@ -17,7 +17,7 @@ from penjing.runtime.nn.teacher import Teacher
 from penjing.runtime.text.vocabulary import PAD
 
 from .cache import gather
-from .data.augmentation import Augmenter
+from .data.augmentation import NO_REVERSALS, Augmenter, Reversals, reversals_of
 from .data.examples import Corpus, Example
 from .loop import Objective
 from .projector import fit_least_squares
@@ -47,13 +47,19 @@ class TreeTask(Objective[Item]):
 
     favourites: Tensor
 
-    def __init__(self, corpus: Corpus, examples: Sequence[Example], forms_from: float) -> None:
+    def __init__(self, corpus: Corpus, originals: list[Example], forms_from: float, reversals: Reversals) -> None:
         super().__init__()
-        self._constants, self._examples, self._forms_from = corpus.constants, examples, forms_from
-        self.register_buffer("favourites", torch.zeros(len(examples), dtype=torch.uint8))
+        self._constants, self._examples, self._forms_from = corpus.constants, originals + reversals.examples, forms_from
+        self._originals = len(originals)
+        self._reversals = min(len(reversals.examples), round(reversals.share * len(originals)))
+        self.register_buffer("favourites", torch.zeros(len(self._examples), dtype=torch.uint8))
 
     def length(self, item: Item) -> int:
         return len(item.example.tokens)
+
+    def _numbers(self, rng: random.Random) -> list[int]:
+        """An epoch's examples: every original, and a sample of the reversed ones."""
+        return [*range(self._originals), *rng.sample(range(self._originals, len(self._examples)), self._reversals)]
 
     def _item(self, number: int, example: Example, rng: random.Random) -> Item:
         return Item(number, example, rng.sample(range(len(example.forms)), min(_RIVALS, len(example.forms))))
@@ -95,14 +101,21 @@ class TreeTask(Objective[Item]):
 
 
 class TeacherTask(TreeTask):
+    """`lower` is the frozen layers' cached output, by each example's `source`."""
+
     def __init__(
-        self, teacher: Teacher | Recalled, corpus: Corpus, lower: Sequence[Tensor] | None, forms_from: float
+        self,
+        teacher: Teacher | Recalled,
+        corpus: Corpus,
+        lower: Sequence[Tensor] | None,
+        forms_from: float,
+        reversals: Reversals = NO_REVERSALS,
     ) -> None:
-        super().__init__(corpus, [example for example in corpus.examples if example.forms], forms_from)
+        super().__init__(corpus, [example for example in corpus.examples if example.forms], forms_from, reversals)
         self.model, self._lower = teacher, lower
 
     def epoch(self, rng: random.Random) -> list[Item]:
-        return [self._item(number, example, rng) for number, example in enumerate(self._examples)]
+        return [self._item(number, self._examples[number], rng) for number in self._numbers(rng)]
 
     def loss(self, items: Sequence[Item], done: float) -> Tensor:
         examples, tokens, positions = self._batch(items)
@@ -136,10 +149,11 @@ class GuidedTeacherTask(TeacherTask):
         corpus: Corpus,
         lower: Sequence[Tensor] | None,
         forms_from: float,
+        reversals: Reversals,
         student: Student,
         guided: float,
     ) -> None:
-        super().__init__(teacher, corpus, lower, forms_from)
+        super().__init__(teacher, corpus, lower, forms_from, reversals)
         self.guide, self._guided = student.requires_grad_(False), guided
 
     @torch.no_grad()
@@ -180,24 +194,15 @@ class StudentTask(TreeTask):
         match_weight: float = 0.0,
         tutor: Tutor | None = None,
     ) -> None:
-        augmenter = Augmenter(corpus, augmentation)
-        originals = corpus.examples
-        reversals = (
-            [r for e in originals for r in augmenter.reversals(e)] if augmentation.reverse and task_weight else []
-        )
-        super().__init__(corpus, originals + reversals, forms_from)
-        self.model, self._augmenter = student, augmenter
-        self._originals, self._reversals = (
-            len(originals),
-            min(len(reversals), round(augmentation.reverse * len(originals))),
-        )
+        reversals = reversals_of(corpus, augmentation) if task_weight else NO_REVERSALS
+        super().__init__(corpus, corpus.examples, forms_from, reversals)
+        self.model, self._augmenter = student, Augmenter(corpus, augmentation)
         self._task_weight, self._vectors, self._match_weight = task_weight, vectors, match_weight
         self._tutor = tutor
         self.matcher = nn.Linear(student.decoder.width, student.decoder.width)
 
     def epoch(self, rng: random.Random) -> list[Item]:
-        numbers = [*range(self._originals), *rng.sample(range(self._originals, len(self._examples)), self._reversals)]
-        return [self._item(number, self._augmenter.vary(self._examples[number], rng), rng) for number in numbers]
+        return [self._item(n, self._augmenter.vary(self._examples[n], rng), rng) for n in self._numbers(rng)]
 
     def loss(self, items: Sequence[Item], done: float) -> Tensor:
         batch = self._batch(items)

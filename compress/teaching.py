@@ -17,6 +17,8 @@ from penjing.runtime.nn.teacher import Adapted, Teacher
 from penjing.runtime.text.vocabulary import PAD
 
 from .cache import cached_vectors, gather
+from .data.augmentation import Reversals, reversals_of
+from .data.examples import Example
 from .growth import grow_into
 from .projector import fit_projector
 from .task import GuidedTeacherTask, TeacherTask
@@ -54,12 +56,14 @@ class Teaching:
             return None
         spec = replace(shop.spec, teacher=TeacherSpec(shop.encoder, settings.frozen_layers, settings.rank))
         torch.manual_seed(shop.recipe.seed)
-        teacher, start = new_teacher(spec, settings.dropout), Bundle.open(settings.start) if settings.start else None
+        teacher = new_teacher(spec, settings.dropout, settings.layer_dropout)
+        start = Bundle.open(settings.start) if settings.start else None
         if start:
             grow_into(teacher, start, spec)
         if settings.epochs:
-            lower = self._lower(settings.frozen_layers) if settings.frozen_layers else None
-            parts = (teacher, shop.corpus, lower, settings.forms_from)
+            reversals = self._reversals()
+            lower = self._lower(settings.frozen_layers, reversals.examples) if settings.frozen_layers else None
+            parts = (teacher, shop.corpus, lower, settings.forms_from, reversals)
             if not settings.is_guided:
                 origin, task = start, TeacherTask(*parts)
             else:
@@ -68,7 +72,9 @@ class Teaching:
             for module in teacher.modules():
                 if isinstance(module, Adapted) and shop.workers.has_bf16:
                     module.frozen.bfloat16()  # once, and not at every step
-            path = shop.path("teacher", settings, spec.architecture.width, origin and origin.weights_hash)
+            path = shop.path(
+                "teacher", settings, spec.architecture.width, reversals.share, origin and origin.weights_hash
+            )
             shop.train(task, settings, path, lambda: shop.accuracy(teacher, _WATCHED))
         return Bundle.create(
             spec, {name: a.astype(np.float16) for name, a in as_arrays(teacher.tuned_weights()).items()}
@@ -92,25 +98,40 @@ class Teaching:
                 return model.encode(tokens)
             return model.encode(tokens, gather([lower[i] for i in indices], 1 + tokens.shape[1]).to(tokens.device))
 
-        texts = [list(map(str, example.tokens)) for example in shop.corpus.examples]
-        return Recalled(
-            model.decoder, shop.corpus.examples, self._cached(f"states-{bundle.weights_hash[:10]}", texts, encode, 0)
-        )
+        examples = shop.corpus.examples
+        states = self._cached(f"states-{bundle.weights_hash[:10]}", examples, str, encode, 0)
+        return Recalled(model.decoder, examples, states)
 
     @cached_property
     def _backbone(self) -> Backbone:
         backbone = Backbone(self._shop.encoder, self._shop.spec.vocabulary, self._shop.corpus.is_chinese)
         return backbone.to(self._shop.workers.device)
 
-    def _lower(self, layers: int) -> list[Tensor]:
-        name = f"{Path(self._shop.encoder).name}-{layers}"
-        return self._cached(name, self._shop.texts(), lambda _, tokens: self._backbone.lower(tokens, layers), 1)
+    def _reversals(self) -> Reversals:
+        """Numbered on from the corpus, since each has cached states of its own.
+
+        They are a teacher's only augmentation: any other changes a text at every visit, and so can't be cached.
+        """
+        corpus = self._shop.corpus
+        reversals = reversals_of(corpus, self._shop.recipe.augmentation)
+        numbered = enumerate(reversals.examples, len(corpus.examples))
+        return replace(reversals, examples=[replace(example, source=number) for number, example in numbered])
+
+    def _lower(self, layers: int, more: Sequence[Example] = ()) -> list[Tensor]:
+        name, examples = f"{Path(self._shop.encoder).name}-{layers}", [*self._shop.corpus.examples, *more]
+        spell = self._shop.spec.vocabulary.name
+        return self._cached(name, examples, spell, lambda _, tokens: self._backbone.lower(tokens, layers), 1)
 
     def _cached(
-        self, name: str, texts: Sequence[Sequence[str]], encode: Callable[[list[int], Tensor], Tensor], extra: int
+        self,
+        name: str,
+        examples: Sequence[Example],
+        spell: Callable[[int], str],
+        encode: Callable[[list[int], Tensor], Tensor],
+        extra: int,
     ) -> list[Tensor]:
-        """`extra` positions stand before each text's own."""
-        examples, workers = self._shop.corpus.examples, self._shop.workers
+        """`spell` gives all that `encode` can tell of a token. `extra` positions stand before each text's own."""
+        workers, texts = self._shop.workers, [list(map(spell, example.tokens)) for example in examples]
 
         def compute(indices: list[int]) -> list[Tensor]:
             with workers.autocast():

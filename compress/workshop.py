@@ -4,7 +4,7 @@ import hashlib
 import json
 import logging
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
@@ -129,10 +129,6 @@ class Workshop:
                 solutions
             )
         return figures
-
-    def texts(self) -> Sequence[Sequence[str]]:
-        """What identifies each example to a cache of pre-trained vectors."""
-        return [[self.spec.vocabulary.name(token) for token in example.tokens] for example in self.corpus.examples]
 
 
 def _resume(out: Path, identity: str) -> dict[str, Any] | None:

@@ -34,6 +34,15 @@ _ENGLISH_NAMES = (
 _COUNTS = ("[units]", "[tens]", "[hundreds]", "[large]", "[decimal]")
 
 
+@dataclass(frozen=True)
+class Reversals:
+    examples: list[Example]
+    share: float  # an epoch has this many of them for each original problem
+
+
+NO_REVERSALS = Reversals([], 0.0)
+
+
 @dataclass(slots=True)
 class _Token:
     id: int
@@ -173,6 +182,13 @@ class Augmenter:
         return replace(
             example, tokens=ids, positions=positions, slots=slots, origins=[token.origin for token in tokens]
         )
+
+
+def reversals_of(corpus: Corpus, settings: Augmentation) -> Reversals:
+    if not settings.reverse:
+        return NO_REVERSALS
+    augmenter = Augmenter(corpus, settings)
+    return Reversals([r for example in corpus.examples for r in augmenter.reversals(example)], settings.reverse)
 
 
 def _unpack(example: Example) -> list[_Token]:

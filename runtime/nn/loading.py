@@ -23,7 +23,7 @@ def new_student(spec: Spec, dropout: float = 0.0) -> Student:
     return Student(spec.architecture, len(spec.vocabulary.words), len(spec.constants), dropout)
 
 
-def new_teacher(spec: Spec, dropout: float = 0.0) -> Teacher:
+def new_teacher(spec: Spec, dropout: float = 0.0, layer_dropout: float = 0.0) -> Teacher:
     assert spec.teacher is not None
     return Teacher(
         Backbone(spec.teacher.encoder, spec.vocabulary, spec.language == "zh"),
@@ -33,6 +33,7 @@ def new_teacher(spec: Spec, dropout: float = 0.0) -> Teacher:
         words=len(spec.vocabulary.words),
         constants=len(spec.constants),
         dropout=dropout,
+        layer_dropout=layer_dropout,
     )
 
 

@@ -42,6 +42,7 @@ class Teacher(nn.Module):
         words: int,
         constants: int,
         dropout: float = 0.0,
+        layer_dropout: float = 0.0,
     ) -> None:
         super().__init__()
         if not 0 <= frozen_layers <= backbone.depth:
@@ -49,11 +50,14 @@ class Teacher(nn.Module):
         self.backbone, self.frozen_layers, self._words = backbone, frozen_layers, words
         tuned = backbone.layers[frozen_layers:] if frozen_layers else backbone.model
         tuned.requires_grad_(not rank)
+        self._layer_dropout = Dropout(layer_dropout)
         for name, module in list(tuned.named_modules()):
             if rank and isinstance(module, nn.Linear):
                 tuned.set_submodule(name, Adapted(module, rank))
             elif isinstance(module, nn.LayerNorm):
                 module.requires_grad_(True)
+            elif frozen_layers and name.endswith("output.dropout"):
+                tuned.set_submodule(name, self._layer_dropout)
         self.quantities = QuantityEmbedding(backbone.width, 0.0)
         self.projector = nn.Linear(backbone.width, width)
         self.norm = Norm(width)
@@ -62,7 +66,8 @@ class Teacher(nn.Module):
     def train(self, mode: bool = True) -> "Teacher":
         super().train(mode)
         if self.frozen_layers:
-            self.backbone.eval()  # a few tuned layers have little to overfit, and dropout slows a CPU
+            self.backbone.eval()  # its own dropout slows a CPU
+            self._layer_dropout.train(mode)
         return self
 
     def encode(self, tokens: Tensor, lower: Tensor | None = None) -> Tensor:

@@ -3,23 +3,31 @@ import random
 import pytest
 import torch
 
+from penjing.compress.data.augmentation import NO_REVERSALS
 from penjing.compress.data.sources import Banks
 from penjing.compress.devices import Workers
 from penjing.compress.projector import fit_least_squares
 from penjing.compress.recipe import read_recipe
 from penjing.compress.task import GuidedTeacherTask, TeacherTask
+from penjing.compress.teaching import Teaching
 from penjing.compress.workshop import Workshop
 from penjing.runtime.banks import Columns
 from penjing.runtime.bundle import Bundle
+from penjing.runtime.nn.batch import padded
 from penjing.runtime.nn.loading import load_student, new_teacher
+from penjing.runtime.text.vocabulary import PAD
 
 
 @pytest.fixture(scope="module")
-def tasks(tiny_run, tmp_path_factory):
+def shop(tmp_path_factory):
+    return Workshop.open(read_recipe("tiny"), Banks(None, [], Columns(), None), tmp_path_factory.mktemp("t"), Workers())
+
+
+@pytest.fixture(scope="module")
+def tasks(tiny_run, shop):
     """An untrained teacher's task, guided for half of its steps, and the same with no guide."""
-    shop = Workshop.open(read_recipe("tiny"), Banks(None, [], Columns(), None), tmp_path_factory.mktemp("t"), Workers())
     torch.manual_seed(0)
-    parts = (new_teacher(Bundle.open(tiny_run / "teacher").spec, 0.0), shop.corpus, None, 1.0)
+    parts = (new_teacher(Bundle.open(tiny_run / "teacher").spec, 0.0), shop.corpus, None, 1.0, NO_REVERSALS)
     return GuidedTeacherTask(*parts, load_student(Bundle.open(tiny_run / "master")), 0.5), TeacherTask(*parts)
 
 
@@ -46,3 +54,29 @@ def test_a_guided_teacher_starts_near_its_student_and_the_guidance_fades(tasks):
 def test_a_checkpoint_leaves_out_the_guide(tasks):
     guided, plain = tasks
     assert set(guided.kept()) == set(plain.kept())
+
+
+@torch.no_grad()
+def test_a_teacher_trains_on_reversed_problems_with_their_own_cached_states(tiny_run, shop, monkeypatch):
+    trained = []
+    monkeypatch.setattr(shop, "train", lambda task, *_: trained.append(task))
+    Teaching(shop).tune(Bundle.open(tiny_run / "master"))
+    task = trained[0].eval()
+    originals = sum(bool(example.forms) for example in shop.corpus.examples)
+    items = task.epoch(random.Random(0))
+    assert originals < len(items) <= round(1.25 * originals)
+    tokens = padded([item.example.tokens for item in items[-16:]], PAD, torch.device("cpu"))
+    with shop.workers.autocast():
+        cached = task.model.encode(tokens, task._cached([item.example for item in items[-16:]], tokens))
+        fresh = task.model.encode(tokens)
+    assert torch.allclose(cached[tokens != PAD], fresh[tokens != PAD], atol=0.1)
+
+
+@torch.no_grad()
+@pytest.mark.parametrize("rate", [0.0, 0.2])
+def test_layer_dropout_acts_only_in_training(tiny_run, shop, rate):
+    teacher = new_teacher(Bundle.open(tiny_run / "teacher").spec, 0.0, rate)
+    tokens = torch.tensor([shop.corpus.examples[0].tokens])
+    settled = teacher.eval().encode(tokens)
+    assert torch.equal(teacher.train().encode(tokens), settled) == (not rate)
+    assert torch.equal(teacher.eval().encode(tokens), settled)
