@@ -50,6 +50,8 @@ class Teacher(nn.Module):
         self.backbone, self.frozen_layers, self._words = backbone, frozen_layers, words
         tuned = backbone.layers[frozen_layers:] if frozen_layers else backbone.model
         tuned.requires_grad_(not rank)
+        if frozen_layers:  # on a CPU, fused attention trains on short texts at a third of the speed
+            backbone.model.set_attn_implementation("eager")
         self._layer_dropout = Dropout(layer_dropout)
         for name, module in list(tuned.named_modules()):
             if rank and isinstance(module, nn.Linear):
