@@ -60,5 +60,9 @@ class Workers:
             torch.cuda.is_bf16_supported(False) if self.device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
         )
 
+    @property
+    def prefers_int8(self) -> bool:
+        return self.device.type == "cpu" and not self.has_bf16 and torch.cpu._is_vnni_supported()
+
     def autocast(self) -> AbstractContextManager[Any]:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.has_bf16)

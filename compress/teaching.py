@@ -20,12 +20,14 @@ from .cache import cached_vectors, gather
 from .data.augmentation import Reversals, reversals_of
 from .data.examples import Example
 from .growth import grow_into
+from .integers import use_integers
 from .projector import fit_projector
 from .task import GuidedTeacherTask, TeacherTask
 from .tutor import Recalled
 from .workshop import Workshop
 
 _WATCHED = 500  # validation problems of each set, after an epoch: the teacher is slow
+_SAMPLED = 16  # texts that show how large the inputs of frozen layers get
 
 
 class Teaching:
@@ -72,6 +74,8 @@ class Teaching:
             for module in teacher.modules():
                 if isinstance(module, Adapted) and shop.workers.has_bf16:
                     module.frozen.bfloat16()  # once, and not at every step
+            if shop.workers.prefers_int8:
+                use_integers(teacher.backbone, lambda: teacher.eval().encode(self._sample()))
             path = shop.path(
                 "teacher", settings, spec.architecture.width, reversals.share, origin and origin.weights_hash
             )
@@ -105,7 +109,15 @@ class Teaching:
     @cached_property
     def _backbone(self) -> Backbone:
         backbone = Backbone(self._shop.encoder, self._shop.spec.vocabulary, self._shop.corpus.is_chinese)
+        if self._shop.workers.prefers_int8:
+            use_integers(backbone, lambda: backbone.lower(self._sample(), backbone.depth))
         return backbone.to(self._shop.workers.device)
+
+    def _sample(self) -> Tensor:
+        examples = self._shop.corpus.examples
+        return padded(
+            [e.tokens for e in examples[:: max(1, len(examples) // _SAMPLED)]], PAD, self._shop.workers.device
+        )
 
     def _reversals(self) -> Reversals:
         """Numbered on from the corpus, since each has cached states of its own.
