@@ -66,7 +66,7 @@ def run(lab: Lab) -> Table:
 
 def _scored(lab: Lab, models: dict[str, Model]) -> Table:
     with lab.shop.workers.autocast():
-        solutions = {name: lab.solutions(model.eval()) for name, model in models.items()}
+        solutions = {name: lab.solutions(model) for name, model in models.items()}
     table = {name: accuracies(own, lab.rows) for name, own in solutions.items()}
     control = right_answers(solutions.pop(CONTROL), lab.rows)
     for name, own in solutions.items():

@@ -67,10 +67,10 @@ def _markdown(result: dict[str, Any]) -> str:
     train, valid = (
         ", ".join(f"{plain(name)} ({count:,} rows)" for name, count in side.items()) for side in result["data"].values()
     )
+    seeds = f"the mean ± standard deviation of {result['seeds']} seeds" if result["seeds"] > 1 else "of one seed"
     about = (
         f"Trained on {train}, and scored by greedy decoding on {valid}. The teacher is "
-        f"{plain(result['recipe']['teacher']['encoder'])}. Each figure is the mean ± standard deviation of "
-        f"{result['seeds']} seeds."
+        f"{plain(result['recipe']['teacher']['encoder'])}. Each figure is {seeds}."
     )
     name = result["study"]
     parts = [f"# Study: {name}", result["method"], about, table(["", *columns], rows), f"![{name}]({name}.svg)"]

@@ -66,10 +66,11 @@ def test_each_study_writes_a_table_a_plot_and_json(run, folder, name, monkeypatc
 
 def test_the_methods_study_compares_each_with_the_control(run, folder):
     out = folder / "out"
-    status, _, errors = run(
+    status, output, errors = run(
         "study", "methods", "--recipe", folder / "recipe.toml", "--data", folder, "--out", out, "--seeds", 1
     )
     assert status == 0, errors
+    assert "Each figure is of one seed." in output
     rows = json.loads((out / "methods.json").read_text("utf-8"))["rows"]
     control = rows.pop(methods.CONTROL)["Answer, %"]["mean"]
     assert len(rows) == 11
