@@ -1,4 +1,5 @@
 import pytest
+from huggingface_hub import try_to_load_from_cache
 
 from penjing.bench.accuracy import right_answers
 from penjing.runtime import Solver
@@ -38,3 +39,14 @@ def test_int8_gives_fp32s_answers(root, solver, rows):
     texts = [row.text for row in rows[:200]]
     wanted = Solver.load(root / "models/master-zh", engine="torch").solve_many(texts)
     assert sum(a.answer == b.answer for a, b in zip(solver.solve_many(texts), wanted, strict=True)) >= 196
+
+
+def test_the_teacher_solves_the_samples_and_can_teach_the_shipped_student(root):
+    path, rows = root / "models/teacher-zh", sample_rows("zh", 12)
+    spec, student = Bundle.open(path).spec, Bundle.open("zh").spec
+    assert (spec.vocabulary.words, spec.constants) == (student.vocabulary.words, student.constants)
+    if not isinstance(try_to_load_from_cache(spec.teacher.encoder, "model.safetensors"), str):
+        pytest.skip(f"{spec.teacher.encoder} is not downloaded; loading the teacher once fetches it")
+    solutions = Solver.load(path, engine="torch").solve_many(row.text for row in rows)
+    assert sum(right_answers(solutions, rows)) >= 10
+    assert any(solution.status == "ok" for solution in solutions)
