@@ -30,6 +30,8 @@ def test_the_base_install_solves_offline_and_names_missing_extras(root, tmp_path
     pip = [sys.executable, "-m", "pip", "--quiet"]
     subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, f"git+file://{source}"], check=True)
     (wheel,) = tmp_path.glob("*.whl")
+    named = [name for name in zipfile.ZipFile(wheel).namelist() if "teacher-" in name or "master-" in name]
+    assert named == ["penjing/compress/recipes/teacher-zh.toml"]
     models = {entry.name for entry in zipfile.Path(wheel, "penjing/models/").iterdir() if entry.is_dir()}
     assert models == {"zh", "en"}
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
