@@ -7,13 +7,13 @@ from typing import Any
 
 from penjing.compress.data.alignment import ground
 from penjing.compress.data.relations import relation_f1
-from penjing.runtime.answers import agree
 from penjing.runtime.banks import Row
-from penjing.runtime.equation import parse_equation
+from penjing.runtime.expressions.parsing import parse_equation
+from penjing.runtime.expressions.tree import ROUNDINGS, Tree, apply
+from penjing.runtime.marking.answers import agree
 from penjing.runtime.solution import Solution
 from penjing.runtime.solver import Solver
 from penjing.runtime.text.reading import read
-from penjing.runtime.tree import ROUNDINGS, Tree, apply
 
 from .statistics import proportion
 
@@ -41,9 +41,9 @@ def score_relations(
     solver: Solver, solutions: Sequence[Solution], wanted: Sequence[Sequence[str | None]]
 ) -> dict[str, Any]:
     """The relations of the solver's own working, beside always naming the commonest few of its training."""
-    if solver._relations is None:
+    if solver.core.relations is None:
         raise ValueError("this model has no relation head")
-    common = [relation.text for relation in solver._relations.classes[1:]]
+    common = [relation.text for relation in solver.core.relations.classes[1:]]
     baselines = [relation_f1([common[:count]] * len(wanted), wanted) for count in range(1, 6)]
     return {
         "model": relation_f1([[step.relation for step in solution.steps] for solution in solutions], wanted),

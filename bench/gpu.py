@@ -7,12 +7,12 @@ from typing import Any
 
 from penjing.runtime.banks import Row
 from penjing.runtime.bundle import Bundle
+from penjing.runtime.engines.gpu.driver import gpu_name
+from penjing.runtime.engines.gpu.plans import PACKAGES, NoPlanError, fresh_plans, planned_precision
 from penjing.runtime.engines.onnx import graph_file
 from penjing.runtime.engines.registry import ENGINES
 from penjing.runtime.errors import BundleError, require
 from penjing.runtime.files import cache_folder
-from penjing.runtime.gpu.driver import gpu_name
-from penjing.runtime.gpu.plans import PACKAGES, NoPlanError, fresh_plans, planned_precision
 from penjing.runtime.solver import Solver
 
 from .throughput import throughput
@@ -55,11 +55,11 @@ def beside_eager(solver: Solver, model: str, rows: Sequence[Row]) -> dict[str, A
     from penjing.runtime.nn.loading import load_student
 
     bundle = Bundle.open(model)
-    eager = Solver(bundle.spec, eager_engine(load_student(bundle).cuda(), batch=256), beam=solver._beam)
+    eager = Solver(bundle.spec, eager_engine(load_student(bundle).cuda(), batch=256), beam=solver.core.beam)
     batches = throughput(solver, rows)
     for ours, theirs in zip(batches, throughput(eager, rows), strict=True):
         ours |= {"eager_batch_ms": theirs["batch_ms"], "over_eager": round(theirs["batch_ms"] / ours["batch_ms"], 1)}
-    cpu = Solver(bundle.spec, eager_engine(load_student(bundle), batch=64), beam=solver._beam)
+    cpu = Solver(bundle.spec, eager_engine(load_student(bundle), batch=64), beam=solver.core.beam)
     found, wanted = (own.solve_many(row.text for row in rows) for own in (solver, cpu))
     same = sum(a.answer == b.answer for a, b in zip(found, wanted, strict=True)) / len(rows)
     return {"gpu": gpu_name(), "same_as_cpu": round(same, 4), "batches": batches}

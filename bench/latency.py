@@ -9,8 +9,9 @@ from typing import Any, cast
 
 from penjing.runtime.banks import Row
 from penjing.runtime.bundle import locate
-from penjing.runtime.engines import Candidates, Engine
-from penjing.runtime.solver import Problem, Solver
+from penjing.runtime.engines.base import Candidates, Engine
+from penjing.runtime.judging.core import Problem
+from penjing.runtime.solver import Solver
 from penjing.runtime.text.vocabulary import Encoded
 
 from .accuracy import score
@@ -44,7 +45,7 @@ class _Stopwatch:
 
 def latency(solver: Solver, rows: Sequence[Row]) -> dict[str, Any]:
     """`text` is all that Python does around the engine: reading, exact values and the result."""
-    engine, problems = solver._engine, [solver._read(row.text) for row in rows]
+    engine, problems = solver.core.engine, [solver.core.read(row.text) for row in rows]
     watch, totals, searches = _Stopwatch(engine), [0.0] * len(rows), [0.0] * len(rows)
 
     def solve(index: int) -> float:
@@ -58,11 +59,11 @@ def latency(solver: Solver, rows: Sequence[Row]) -> dict[str, Any]:
         return engine.encoder_seconds(problem.encoded) if isinstance(problem, Problem) else 0.0
 
     accuracy = score([solver.solve(row.text) for row in rows], rows)
-    solver._engine = cast(Engine, watch)  # `solve` only searches
+    solver.core.engine = cast(Engine, watch)  # `solve` only searches
     try:
         encoders = interleave({"total": solve, "encoder": encode}, len(rows))["encoder"]
     finally:
-        solver._engine = engine
+        solver.core.engine = engine
     samples = {
         "total": totals,
         "text": [total - search for total, search in zip(totals, searches, strict=True)],

@@ -9,8 +9,8 @@ from typing import Any
 
 import aiohttp
 
-from penjing.runtime.answers import agree
 from penjing.runtime.banks import Row
+from penjing.runtime.marking.answers import agree
 
 from .statistics import milliseconds
 

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from statistics import mean
 from typing import Any
 
-from penjing.runtime.answers import agree
 from penjing.runtime.banks import Row
-from penjing.runtime.choice import rank_answers
-from penjing.runtime.solver import Problem, Solver
+from penjing.runtime.judging.choice import rank_answers
+from penjing.runtime.judging.core import Problem
+from penjing.runtime.marking.answers import agree
+from penjing.runtime.solver import Solver
 
 from .accuracy import score
 from .statistics import milliseconds
@@ -17,12 +18,12 @@ from .timing import interleave, timed
 def speculation(model: str, options: dict[str, Any], rows: Sequence[Row]) -> dict[str, Any]:
     others = {name: value for name, value in options.items() if name != "speculate"}
     plain, drafted = (Solver.load(model, speculate=flag, **others) for flag in (False, True))
-    read = [(problem, row) for row in rows if isinstance(problem := plain._read(row.text), Problem)]
+    read = [(problem, row) for row in rows if isinstance(problem := plain.core.read(row.text), Problem)]
     if not read:
         raise ValueError("the model refused every problem")
     traces, steps = (
-        [drafted._engine.trace(p.encoded) for p, _ in read],
-        [plain._engine.trace(p.encoded).steps for p, _ in read],
+        [drafted.core.engine.trace(p.encoded) for p, _ in read],
+        [plain.core.engine.trace(p.encoded).steps for p, _ in read],
     )
     drafts = [
         rank_answers([(trace.draft, 0.0)], p.leaves, p.question) for trace, (p, _) in zip(traces, read, strict=True)
@@ -32,11 +33,13 @@ def speculation(model: str, options: dict[str, Any], rows: Sequence[Row]) -> dic
         {
             "plain": timed(lambda index: plain.solve(read[index][1].text)),
             "speculative": timed(lambda index: drafted.solve(read[index][1].text)),
-            "plain search": timed(lambda index: plain._engine.search([read[index][0].encoded], plain._beam, True)),
-            "speculative search": timed(
-                lambda index: drafted._engine.search([read[index][0].encoded], plain._beam, True)
+            "plain search": timed(
+                lambda index: plain.core.engine.search([read[index][0].encoded], plain.core.beam, True)
             ),
-            "encoder": lambda index: plain._engine.encoder_seconds(read[index][0].encoded),
+            "speculative search": timed(
+                lambda index: drafted.core.engine.search([read[index][0].encoded], plain.core.beam, True)
+            ),
+            "encoder": lambda index: plain.core.engine.encoder_seconds(read[index][0].encoded),
         },
         len(read),
     )

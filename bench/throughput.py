@@ -23,12 +23,12 @@ def throughput(solver: Solver, rows: Sequence[Row], batches: Sequence[int] = BAT
         texts = list(islice(cycle(row.text for row in rows), -(-len(rows) // batch) * batch))
         walls, devices = [], []
         for _ in range(1 + _PASSES):
-            device, start = getattr(solver._engine, "device_seconds", 0.0), time.perf_counter()
+            device, start = getattr(solver.core.engine, "device_seconds", 0.0), time.perf_counter()
             solutions = [
                 s for first in range(0, len(texts), batch) for s in solver.solve_many(texts[first : first + batch])
             ]
             walls.append(time.perf_counter() - start)
-            devices.append(getattr(solver._engine, "device_seconds", 0.0) - device)
+            devices.append(getattr(solver.core.engine, "device_seconds", 0.0) - device)
         wall, device = median(walls[1:]), median(devices[1:])
         result = {
             "batch": batch,

@@ -14,11 +14,11 @@ from penjing.bench.throughput import BATCHES, throughput
 from penjing.compress.data.relations import read_labelled
 from penjing.runtime import Solver
 from penjing.runtime.banks import Row, read_bank
+from penjing.runtime.banks.samples import sample_rows
 from penjing.runtime.banks.wording import wording
 from penjing.runtime.bundle import Bundle
 from penjing.runtime.engines.registry import GPU_ENGINES
 from penjing.runtime.errors import require
-from penjing.runtime.samples import sample_rows
 
 from .options import add_bank_flags, add_fallback_flag, add_solver_flags, columns, count, load_solver, solver_options
 from .output import print_figures, print_json
@@ -95,7 +95,7 @@ def _run(options: argparse.Namespace) -> None:
         {name: value for name, value in result.items() if name != "samples"}
     )
     if getattr(options, "chart", None):
-        require("penjing.bench.charts", "bench").draw_peers(result, options.chart)
+        require("penjing.bench.reports.charts", "bench").draw_peers(result, options.chart)
 
 
 def _read(path: Path, options: argparse.Namespace) -> list[Row]:
@@ -107,7 +107,7 @@ def _latency(options: argparse.Namespace, rows: list[Row]) -> dict[str, Any]:
         if (options.engine, options.beam, options.speculate, options.precision) != ("numba", 5, None, None):
             raise ValueError("--peers runs each engine at its own settings, and takes only --model and --threads")
         return dict(
-            require("penjing.bench.peers", "bench").peers(
+            require("penjing.bench.peers.timing", "bench").peers(
                 options.model, rows, options.threads, options.teacher, options.bert, options.optimum
             )
         )
@@ -117,7 +117,7 @@ def _latency(options: argparse.Namespace, rows: list[Row]) -> dict[str, Any]:
         return speculation(options.model, solver_options(options), rows)
     solver = load_solver(options)
     result = (
-        {"precision": solver._engine.precision}
+        {"precision": solver.core.engine.precision}
         | latency(solver, rows)
         | footprint(options.model, solver_options(options), rows[0].text)
     )
@@ -133,7 +133,7 @@ def _throughput(options: argparse.Namespace, rows: list[Row]) -> dict[str, Any]:
     for threads in sweep:
         solver = Solver.load(options.model, **solver_options(options) | {"threads": threads})
         results += [{"threads": threads, **result} for result in throughput(solver, rows, options.batch or BATCHES)]
-    return {"precision": solver._engine.precision, "throughput": results}
+    return {"precision": solver.core.engine.precision, "throughput": results}
 
 
 def _accuracy(options: argparse.Namespace, rows: list[Row]) -> dict[str, Any]:
@@ -142,7 +142,7 @@ def _accuracy(options: argparse.Namespace, rows: list[Row]) -> dict[str, Any]:
     solver = load_solver(options)
     solutions = solver.solve_many(row.text for row in rows)
     result = {
-        "precision": solver._engine.precision,
+        "precision": solver.core.engine.precision,
         "rows_with_faults": sum(bool(row.faults) for row in rows),
         **accuracy.score(solutions, rows),
     }

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from penjing.runtime.bundle import CARD, Bundle, check_replaceable
+from penjing.runtime.engines.gpu.plans import PACKAGES, import_tensorrt
 from penjing.runtime.errors import require
-from penjing.runtime.gpu.plans import PACKAGES, import_tensorrt
 
 from .options import PRECISIONS, add_run_flags, columns
 
@@ -28,10 +28,10 @@ def add_commands(commands: Any) -> None:
 
 def _compress(options: argparse.Namespace) -> None:
     recipe = require("penjing.compress.recipe", "compress").read_recipe(options.recipe)
-    report, pipeline = (require(f"penjing.{name}", "compress") for name in ("bench.report", "compress.pipeline"))
+    report, run = (require(f"penjing.{name}", "compress") for name in ("bench.reports.report", "compress.run"))
     require("transformers", "compress")
-    if outcome := pipeline.compress(
-        recipe, pipeline.Banks(options.data, options.valid, columns(options), options.encoding), options.out
+    if outcome := run.compress(
+        recipe, run.Banks(options.data, options.valid, columns(options), options.encoding), options.out
     ):
         print(f"report  {report.write_report(outcome)}\nmodel   {outcome.student.path}")
 

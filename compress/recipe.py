@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from penjing.runtime.architecture import Architecture
 from penjing.runtime.banks.wording import SIMILAR
+from penjing.runtime.bundle.architecture import Architecture
 
 FORMAT = 1
 

@@ -4,13 +4,13 @@ import math
 from fractions import Fraction
 from itertools import cycle, islice
 
+from penjing.runtime.banks.samples import sample_rows
 from penjing.runtime.bundle import Spec
-from penjing.runtime.engines import Candidates, Engine
-from penjing.runtime.grammar import MAX_QUANTITIES, build
-from penjing.runtime.samples import sample_rows
+from penjing.runtime.engines.base import Candidates, Engine
+from penjing.runtime.expressions.grammar import MAX_QUANTITIES, build
+from penjing.runtime.expressions.tree import Tree
 from penjing.runtime.text.reading import read
 from penjing.runtime.text.vocabulary import Encoded
-from penjing.runtime.tree import Tree
 
 _BEAM = 3
 # How likely the reference's answer must be for a different one to count as a fault, and the share of faults allowed.

@@ -7,8 +7,8 @@ import torch
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 from transformers import T5Config, T5EncoderModel
 
-from penjing.runtime.architecture import BUCKETS, NORM_EPSILON, REACH
 from penjing.runtime.bundle import Bundle
+from penjing.runtime.bundle.architecture import BUCKETS, NORM_EPSILON, REACH
 from penjing.runtime.files import replacing
 from penjing.runtime.nn.backbone import quiet_transformers
 from penjing.runtime.nn.loading import load_student

@@ -7,12 +7,12 @@ from types import ModuleType
 from typing import Any
 
 from penjing.runtime.bundle import Bundle, Spec
+from penjing.runtime.engines.gpu.plans import import_tensorrt, key_file, make_logger, plan_file, plan_key
+from penjing.runtime.engines.gpu.shapes import profile, tensors
 from penjing.runtime.engines.onnx import graph_file
 from penjing.runtime.engines.stepped import GRAPHS
 from penjing.runtime.errors import EngineError
 from penjing.runtime.files import cache_folder, replacing
-from penjing.runtime.gpu.plans import import_tensorrt, key_file, make_logger, plan_file, plan_key
-from penjing.runtime.gpu.shapes import profile, tensors
 
 from .graphs import export_graphs
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Literal
 
-from .equation import parse_equation
-from .tree import Tree
-from .working import Relations, Step, steps_of, write_combined, write_step
+from .expressions.parsing import parse_equation
+from .expressions.tree import Tree
+from .expressions.working import Relations, Step, steps_of, write_combined, write_step
 
 
 @dataclass(frozen=True, slots=True)

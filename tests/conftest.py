@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from penjing.cli.main import main
 from penjing.runtime import Solver
-from penjing.runtime.samples import sample_rows
+from penjing.runtime.banks.samples import sample_rows
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests themselves run side by side
 settings.register_profile(

@@ -6,8 +6,8 @@ from fractions import Fraction
 import pytest
 
 from penjing.runtime import Solver, find_quantities, parse_equation
+from penjing.runtime.banks.samples import sample_rows
 from penjing.runtime.bundle import locate
-from penjing.runtime.samples import sample_rows
 
 
 def output(root, name, *arguments):

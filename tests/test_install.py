@@ -37,7 +37,7 @@ def test_the_base_install_solves_offline_and_names_missing_extras(root, tmp_path
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
     subprocess.run([*pip, "--python", python, "install", "--no-compile", wheel], check=True)
     shutil.rmtree(source)
-    compiled = next(tmp_path.glob("venv/lib/*/site-packages/penjing/runtime/compiled"))
+    compiled = next(tmp_path.glob("venv/lib/*/site-packages/penjing/runtime/engines/compiled"))
     (compiled / "__pycache__").touch()  # unwritable, even for root
 
     def call(*arguments):

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from penjing.compress.finishing import master_of
-from penjing.compress.schooling import Schooling
+from penjing.compress.stages.finishing import master_of
+from penjing.compress.stages.student import StudentStages
 from penjing.runtime.nn.graphs import Model
 from penjing.runtime.nn.loading import load_model
 
@@ -25,20 +25,24 @@ _ADAMW = {"optimizer": "adamw", "matrix_rate": 1e-3}
 
 
 def run(lab: Lab) -> Table:
-    shop, distil = lab.shop, lab.shop.recipe.distil
-    if not (distil.epochs and (shop.recipe.teacher.epochs or shop.recipe.teacher.start)):
+    context, distil = lab.context, lab.context.recipe.distil
+    if not (distil.epochs and (context.recipe.teacher.epochs or context.recipe.teacher.start)):
         raise ValueError("this study needs distil.epochs in its recipe, and teacher.epochs or teacher.start")
 
-    def first_step(**changes: dict[str, Any]) -> Schooling:
-        tables = {name: getattr(shop.recipe, name).model_copy(update=own) for name, own in changes.items()}
-        schooling = Schooling(replace(shop, recipe=shop.recipe.model_copy(update=tables)))
-        schooling.from_pretrained(lab.teaching)
-        return schooling
+    def first_step(**changes: dict[str, Any]) -> StudentStages:
+        tables = {name: getattr(context.recipe, name).model_copy(update=own) for name, own in changes.items()}
+        students = StudentStages(replace(context, recipe=context.recipe.model_copy(update=tables)))
+        students.from_pretrained(lab.teacher_stages)
+        return students
 
-    master = master_of(first_step().student, shop)
-    teacher = lab.teaching.tune(master)
+    master = master_of(first_step().student, context)
+    teacher = lab.teacher_stages.tune(master)
     assert teacher is not None
-    undistilled, control, adamw = Schooling(shop), first_step(), first_step(match=_ADAMW, task=_ADAMW, distil=_ADAMW)
+    undistilled, control, adamw = (
+        StudentStages(context),
+        first_step(),
+        first_step(match=_ADAMW, task=_ADAMW, distil=_ADAMW),
+    )
     undistilled.alone(("task", "distil"))
     control.alone(("distil",))
     adamw.alone(("distil",))
@@ -58,14 +62,14 @@ def run(lab: Lab) -> Table:
         "the recipe's own": distil.model_dump(),
     }
     for name, settings in methods.items():
-        schooling = first_step(distil=_NO_METHOD | settings)
-        schooling.from_tuned(lab.teaching, [teacher, master] if name == "ensemble" else [teacher])
-        models[name] = schooling.student
-    return _scored(lab, models | {"tuned teacher": load_model(teacher).to(shop.workers.device)})
+        students = first_step(distil=_NO_METHOD | settings)
+        students.from_tuned(lab.teacher_stages, [teacher, master] if name == "ensemble" else [teacher])
+        models[name] = students.student
+    return _scored(lab, models | {"tuned teacher": load_model(teacher).to(context.workers.device)})
 
 
 def _scored(lab: Lab, models: dict[str, Model]) -> Table:
-    with lab.shop.workers.autocast():
+    with lab.context.workers.autocast():
         solutions = {name: lab.solutions(model) for name, model in models.items()}
     table = {name: accuracies(own, lab.rows) for name, own in solutions.items()}
     control = right_answers(solutions.pop(CONTROL), lab.rows)

@@ -22,7 +22,7 @@ METHOD = (
 
 
 def run(lab: Lab) -> Table:
-    width, seed = lab.shop.recipe.student.width, lab.shop.recipe.seed
+    width, seed = lab.context.recipe.student.width, lab.context.recipe.seed
     fitted = lab.tokens(lab.vectors, max(_FITTED_TOKENS, 2 * width), seed)
     sample = fitted[: max(_GAP_TOKENS, 2 * width)]
     if width >= min(fitted.shape):
@@ -31,7 +31,7 @@ def run(lab: Lab) -> Table:
     projector = probe.projector.cpu().requires_grad_(False)
     learned = [projector(own.float()).half() for own in lab.vectors]
     table = {"learned linear map": gaps(sample, projector(sample))}
-    table["learned linear map"] |= lab.solves(probe.to(lab.shop.workers.device)) | lab.relates("learned", learned)
+    table["learned linear map"] |= lab.solves(probe.to(lab.context.workers.device)) | lab.relates("learned", learned)
     for name, method in {
         "PCA": PCA(width, random_state=seed),
         "LLE": LocallyLinearEmbedding(n_neighbors=30, n_components=width, eigen_solver="dense"),

@@ -7,14 +7,14 @@ from statistics import mean, stdev
 from typing import Any
 
 from penjing.compress.data.sources import Banks
-from penjing.compress.devices import Workers
 from penjing.compress.recipe import Recipe
-from penjing.compress.workshop import Workshop
+from penjing.compress.stages.context import Context
+from penjing.compress.training.devices import Workers
 from penjing.runtime.errors import require
 
-from ..charts import draw_bars
 from ..environment import environment
-from ..markdown import plain, table
+from ..reports.charts import draw_bars
+from ..reports.markdown import plain, table
 from .lab import ANSWER, EQUATION, RELATIONS, Lab
 
 FORMAT = 1
@@ -26,7 +26,7 @@ def run_study(name: str, recipe: Recipe, banks: Banks, out: Path, seeds: int) ->
     study, workers = require(f"penjing.bench.studies.{name}", "study"), Workers.join()
     if workers.count > 1:
         raise ValueError("a study runs in one process")
-    lab, tables = Lab(Workshop.open(recipe, banks, out, workers)), []
+    lab, tables = Lab(Context.open(recipe, banks, out, workers)), []
     for seed in range(seeds):
         log.info("%s: seed %d of %d", name, seed + 1, seeds)
         lab.seeded(recipe.seed + seed)
@@ -35,7 +35,7 @@ def run_study(name: str, recipe: Recipe, banks: Banks, out: Path, seeds: int) ->
         row: {column: _spread([own[row][column] for own in tables]) for column in figures}
         for row, figures in tables[0].items()
     }
-    sources = lab.shop.sources
+    sources = lab.context.sources
     result = {
         "format": FORMAT,
         "study": name,

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 import torch
 from torch import Tensor, nn
 
-from penjing.compress.loop import Objective
-from penjing.compress.schooling import Schooling
+from penjing.compress.stages.student import StudentStages
+from penjing.compress.training.loop import Objective
 from penjing.runtime.nn.batch import padded
 from penjing.runtime.nn.student import Student
 from penjing.runtime.text.reading import read
@@ -59,19 +59,19 @@ class Masked(nn.Module):
 
 
 def run(lab: Lab) -> Table:
-    shop, table = lab.shop, Table()
-    known = {tuple(example.tokens) for example in shop.corpus.examples}
+    context, table = lab.context, Table()
+    known = {tuple(example.tokens) for example in context.corpus.examples}
     train = {
-        tokens: tags for tokens, tags in _tagged(lab, [r.text for r in shop.sources.rows]).items() if tokens in known
+        tokens: tags for tokens, tags in _tagged(lab, [r.text for r in context.sources.rows]).items() if tokens in known
     }
     for name, field in {"part-of-speech tags": "part", "entity tags": "entity", "no pre-training": ""}.items():
-        schooling = Schooling(shop)
+        students = StudentStages(context)
         if field:
             labels = {tokens: [getattr(tag, field) for tag in tags] for tokens, tags in train.items()}
-            schooling.pretrain(field, Tagging(schooling.student, labels))
-        schooling.alone(("task",))
-        table[name] = lab.solves(schooling.student.eval())
-    valid, rng = _tagged(lab, [row.text for row in lab.rows]), random.Random(shop.recipe.seed)
+            students.pretrain(field, Tagging(students.student, labels))
+        students.alone(("task",))
+        table[name] = lab.solves(students.student.eval())
+    valid, rng = _tagged(lab, [row.text for row in lab.rows]), random.Random(context.recipe.seed)
     for group in (ENTITIES, NOUNS, VERBS, MEASURES):
         chosen = {tokens: [i for i, tag in enumerate(tags) if tag.group == group] for tokens, tags in valid.items()}
         control = {
@@ -79,11 +79,11 @@ def run(lab: Lab) -> Table:
             for tokens, tags in valid.items()
         }
         share = {"Tokens masked, %": 100 * sum(map(len, chosen.values())) / sum(map(len, valid))}
-        table[f"{group} masked"] = lab.solves(Masked(schooling.student, chosen)) | share
-        table[f"control for {group}"] = lab.solves(Masked(schooling.student, control)) | share
+        table[f"{group} masked"] = lab.solves(Masked(students.student, chosen)) | share
+        table[f"control for {group}"] = lab.solves(Masked(students.student, control)) | share
     return table
 
 
 def _tagged(lab: Lab, texts: Sequence[str]) -> dict[Tokens, list[Tag]]:
-    vocabulary = lab.shop.spec.vocabulary
+    vocabulary = lab.context.spec.vocabulary
     return {tuple(vocabulary.encode(read(text)).tokens): tags_of(text, vocabulary) for text in texts}

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from penjing.compress.schooling import Schooling
+from penjing.compress.stages.student import StudentStages
 
 from .lab import Lab, Table
 
@@ -13,10 +13,10 @@ METHOD = (
 
 
 def run(lab: Lab) -> Table:
-    recipe = lab.shop.recipe
+    recipe = lab.context.recipe
     no_task = recipe.model_copy(update={"task": recipe.task.model_copy(update={"epochs": 0})})
-    schooling = Schooling(replace(lab.shop, recipe=no_task))
-    table = {"random": lab.tasks("random", lab.states(schooling.student))}
-    schooling.from_pretrained(lab.teaching)
-    table["distilled"] = lab.tasks("distilled", lab.states(schooling.student))
+    students = StudentStages(replace(lab.context, recipe=no_task))
+    table = {"random": lab.tasks("random", lab.states(students.student))}
+    students.from_pretrained(lab.teacher_stages)
+    table["distilled"] = lab.tasks("distilled", lab.states(students.student))
     return table | {"pre-trained teacher": lab.tasks("teacher", lab.vectors)}

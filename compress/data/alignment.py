@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import combinations
 
-from penjing.runtime.grammar import LEAF, OPERATORS, Prefix, fits
+from penjing.runtime.expressions.grammar import LEAF, OPERATORS, Prefix, fits
+from penjing.runtime.expressions.tree import ROUNDINGS, Tree, operation, walk
 from penjing.runtime.text.reading import Slot
-from penjing.runtime.tree import ROUNDINGS, Tree, operation, walk
 
 _RATIOS = ("[fraction]", "[mixed]", "[percent]", "[large percent]")
 Factor = tuple[Tree, int]  # with the exponent 1 or -1

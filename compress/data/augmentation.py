@@ -9,11 +9,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from penjing.runtime.grammar import LEAF, MAX_QUANTITIES, build
+from penjing.runtime.expressions.grammar import LEAF, MAX_QUANTITIES, build
+from penjing.runtime.expressions.tree import Tree
 from penjing.runtime.text.chinese import MEASURE
 from penjing.runtime.text.reading import Slot, shape_of
 from penjing.runtime.text.vocabulary import UNKNOWN
-from penjing.runtime.tree import Tree
 
 from ..recipe import Augmentation
 from .examples import FORMS, Corpus, Example

@@ -5,13 +5,13 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from penjing.runtime.answers import agree
 from penjing.runtime.banks import Row
-from penjing.runtime.grammar import MAX_CHARACTERS, MAX_QUANTITIES, MAX_TOKENS, Prefix
+from penjing.runtime.expressions.grammar import MAX_CHARACTERS, MAX_QUANTITIES, MAX_TOKENS, Prefix
+from penjing.runtime.expressions.tree import Tree, walk
+from penjing.runtime.marking.answers import agree
 from penjing.runtime.text.quantities import HAN
 from penjing.runtime.text.reading import SHAPES, Reading, Slot, read
 from penjing.runtime.text.vocabulary import SPECIAL, Vocabulary, word_pieces
-from penjing.runtime.tree import Tree, walk
 
 from .alignment import choose_constants, ground, to_prefix
 from .forms import equivalent_forms

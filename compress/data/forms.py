@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from penjing.runtime.grammar import LEAF, OPERATORS, Prefix, fits, right_children
+from penjing.runtime.expressions.grammar import LEAF, OPERATORS, Prefix, fits, right_children
 
 ADD, SUBTRACT, MULTIPLY, DIVIDE = map(OPERATORS.index, "+-*/")
 _FAMILY = {ADD: (ADD, SUBTRACT), SUBTRACT: (ADD, SUBTRACT), MULTIPLY: (MULTIPLY, DIVIDE), DIVIDE: (MULTIPLY, DIVIDE)}

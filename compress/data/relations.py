@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from penjing.runtime.answers import read_answer
 from penjing.runtime.banks import Columns
 from penjing.runtime.banks.records import read_records
-from penjing.runtime.grammar import OPERATORS
-from penjing.runtime.tree import Tree, operation
+from penjing.runtime.expressions.grammar import OPERATORS
+from penjing.runtime.expressions.tree import Tree, operation
+from penjing.runtime.marking.answers import read_answer
 
 _COLUMNS = Columns(equation="interpretation", answer="nums")
 _FORMULA = re.compile(r"([^=]+)=([^-+*/^]+)([+*])([^-+*/^]+)")

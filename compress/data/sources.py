@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from penjing.runtime.banks import Columns, Row, read_bank
+from penjing.runtime.banks.samples import sample_rows
 from penjing.runtime.banks.wording import wording_hash
-from penjing.runtime.samples import sample_rows
 
 from ..recipe import Data
 from .splits import hold_out

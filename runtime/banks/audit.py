@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from ..grammar import MAX_CHARACTERS, MAX_NODES, MAX_QUANTITIES
+from ..expressions.grammar import MAX_CHARACTERS, MAX_NODES, MAX_QUANTITIES
+from ..expressions.tree import walk
 from ..text.reading import read
-from ..tree import walk
 from .rows import Row
 from .wording import near_duplicates
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from ..answers import agree, read_answer
-from ..equation import parse_equation
-from ..tree import PRECEDENCE, Tree, literal
+from ..expressions.parsing import parse_equation
+from ..expressions.tree import PRECEDENCE, Tree, literal
+from ..marking.answers import agree, read_answer
 from .records import Record
 from .worked import join_steps
 

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..text.quantities import FOLD, HAN
+from ..expressions.notation import FOLD
+from ..text.quantities import HAN
 
 SIMILAR = 0.7  # the share of their pairs of characters or words that near-duplicates have in common
 _NOT_WORDING = re.compile("[^一-鿿]+")

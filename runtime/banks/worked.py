@@ -3,10 +3,11 @@
 import re
 from fractions import Fraction
 
-from ..answers import agree
-from ..equation import MAX_CHARACTERS, MAX_OPERATORS, parse_equation
-from ..text.quantities import FOLD, find_quantities
-from ..tree import Tree, operation, walk
+from ..expressions.notation import FOLD
+from ..expressions.parsing import MAX_CHARACTERS, MAX_OPERATORS, parse_equation
+from ..expressions.tree import Tree, operation, walk
+from ..marking.answers import agree
+from ..text.quantities import find_quantities
 
 _MARKED = re.compile(r"<<([^<>]*)>>")
 _PLAIN = re.compile(

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..bundle import Bundle
 from ..errors import EngineError, require
-from ..grammar import MAX_STEPS
+from ..expressions.grammar import MAX_STEPS
 from .stepped import GRAPHS, MEMORY, SPECULATIVE, STATE, SteppedEngine
 
 

@@ -2,7 +2,7 @@
 
 from ..bundle import DRAFT, Bundle
 from ..errors import EngineError, require
-from . import Engine
+from .base import Engine
 
 # The precisions that each runs, its default first.
 ENGINES = {
@@ -37,7 +37,7 @@ def open_engine(
         raise EngineError(f"{bundle.path} has no draft model to speculate with")
     speculate = name not in _PLAIN and DRAFT in bundle.files if speculate is None else speculate
     if name == "numba":
-        from ..compiled.engine import CompiledEngine
+        from .compiled.engine import CompiledEngine
 
         return CompiledEngine(bundle, threads, speculate)
     if name == "onnx":
@@ -50,6 +50,6 @@ def open_engine(
         from .eager import eager_engine
 
         return eager_engine(load_model(bundle), load_draft(bundle) if speculate else None)
-    from ..gpu.opening import open_gpu_engine
+    from .gpu.opening import open_gpu_engine
 
     return open_gpu_engine(name, bundle, speculate, (precision,) if precision else ENGINES[name], cuda_graphs)

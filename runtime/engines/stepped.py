@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..architecture import MASKED, SURE, slots_to_prefix
-from ..grammar import MAX_DEPTH, MAX_NODES, MAX_STEPS, Prefix
+from ..bundle.architecture import MASKED, SURE, slots_to_prefix
+from ..expressions.grammar import MAX_DEPTH, MAX_NODES, MAX_STEPS, Prefix
 from ..text.vocabulary import PAD, Encoded
-from . import Candidates, Trace
+from .base import Candidates, Trace
 
 MEMORY = ("keys", "values", "hidden", "root", "leaves", "pointers", "absent")
 STATE = ("score", "counters", "tree", "operators", "carried", "stack")

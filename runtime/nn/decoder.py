@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..architecture import GOAL_HEADS, MASKED
-from ..grammar import LEAF
+from ..bundle.architecture import GOAL_HEADS, MASKED
+from ..expressions.grammar import LEAF
 from ..text.vocabulary import PAD
 from .encoder import Dropout, Norm
 

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from ..architecture import ABSENT, DRAFT_SLOTS, MASKED, PROPOSALS, TRUSTED, ancestors
-from ..grammar import LEAF
+from ..bundle.architecture import ABSENT, DRAFT_SLOTS, MASKED, PROPOSALS, TRUSTED, ancestors
+from ..expressions.grammar import LEAF
 from .decoder import Memory, Reader
 from .encoder import Dropout
 

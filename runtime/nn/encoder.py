@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..architecture import BUCKETS, MASKED, NORM_EPSILON, REACH, Architecture, buckets
+from ..bundle.architecture import BUCKETS, MASKED, NORM_EPSILON, REACH, Architecture, buckets
 from ..text.reading import SHAPES
 from ..text.vocabulary import PAD, RANKS
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..grammar import LEAF, Prefix, right_children
+from ..expressions.grammar import LEAF, Prefix, right_children
 from .decoder import Decoder, Memory
 
 Node = tuple[int, int]  # a tree, and a place in its prefix

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..architecture import MASKED
-from ..grammar import LEAF, MAX_DEPTH, MAX_NODES
+from ..bundle.architecture import MASKED
+from ..expressions.grammar import LEAF, MAX_DEPTH, MAX_NODES
 from .decoder import Decoder, Memory
 
 

@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from ..architecture import Architecture
+from ..bundle.architecture import Architecture
 from .decoder import Decoder
 from .encoder import Dropout, Encoder
 

@@ -8,8 +8,8 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from ..architecture import DRAFT_LEVELS, DRAFT_SLOTS, ancestors, slots_in_prefix_order
-from ..grammar import LEAF, MAX_DEPTH, MAX_NODES
+from ..bundle.architecture import DRAFT_LEVELS, DRAFT_SLOTS, ancestors, slots_in_prefix_order
+from ..expressions.grammar import LEAF, MAX_DEPTH, MAX_NODES
 from .decoder import Decoder, Memory
 from .search import State
 

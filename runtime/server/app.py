@@ -17,7 +17,7 @@ from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from ..answers import check_answer
+from ..marking.answers import check_answer
 from ..solver import Solver
 from ..text.quantities import find_quantities
 from . import schemas

@@ -5,7 +5,7 @@ from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from ..answers import Key
+from ..marking.answers import Key
 from ..solution import Solution
 from ..solver import Solver
 

@@ -4,20 +4,14 @@ import unicodedata
 from fractions import Fraction
 from functools import lru_cache
 
+from ..expressions.notation import VULGAR, decimal
 from .forms import Form
 
-VULGAR = "¼-¾⅐-⅞"
 # Groups of three are thousands unless they sit in a longer list. Two points make a date, not a decimal.
 DECIMAL = r"(?:(?<!\d,)[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)|\d++)(?:(?<!\d\.\d)(?<!\d\.\d\d)\.\d++(?!\.\d))?+"
 _DIVISOR = r"0*[1-9]\d*+"
 _SLASH = rf"(\d++)[/⁄]({_DIVISOR})(?![./]\d|[%‰])"
 _LATEX = rf"\\[dt]?frac ?\{{(\d+)\}} ?\{{({_DIVISOR})\}}"
-
-
-@lru_cache(maxsize=4096)
-def decimal(text: str) -> Fraction:
-    whole, _, tail = text.replace(",", "").partition(".")
-    return Fraction(int(whole + tail), 10 ** len(tail))
 
 
 @lru_cache(maxsize=1024)

@@ -1,18 +1,15 @@
 """Finding the quantities of a problem, with exact values and their places in the text as it was typed."""
 
 import re
-import string
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
+from ..expressions.notation import FOLD
 from . import chinese, english
 from .forms import Mention
 
-# One character for one, so that offsets survive. The wide comma stays, since it never marks thousands.
-FOLD = {code: chr(code - 0xFEE0).lower() for code in range(0xFF01, 0xFF5F) if chr(code) != "，"}
-FOLD |= str.maketrans(string.ascii_uppercase + "−–﹣﹪∕﹙﹚", string.ascii_lowercase + "---%/()")  # type: ignore[arg-type]
 _FOLDED = re.compile(f"[{re.escape(''.join(map(chr, FOLD)))}]+")  # faster than looking up every character
 HAN = re.compile("[一-鿿]")
 _WORD = re.compile(r"[a-z](?<![a-z\\].)[a-z]+")

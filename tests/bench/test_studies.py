@@ -5,9 +5,9 @@ import torch
 
 from penjing.bench.studies import methods, reduction
 from penjing.bench.studies.tags import ENTITIES, MEASURES, VERBS, tags_of
-from penjing.compress import checkpoint
+from penjing.compress.training import checkpoint
+from penjing.runtime.banks.samples import sample_rows
 from penjing.runtime.bundle import Bundle
-from penjing.runtime.samples import sample_rows
 from penjing.runtime.text.reading import read
 
 RECIPE = """

@@ -4,8 +4,8 @@ import pytest
 from penjing.export.checks import Checker
 from penjing.runtime import Solver
 from penjing.runtime.bundle import Bundle, locate
+from penjing.runtime.engines.gpu.plans import plan_file
 from penjing.runtime.engines.stepped import GRAPHS
-from penjing.runtime.gpu.plans import plan_file
 
 PRECISIONS = ["fp32", "fp16", "int8"]
 
@@ -47,10 +47,10 @@ def test_the_shipped_graphs_are_what_export_makes(exported, texts):
 def test_the_check_catches_graphs_with_wrong_answers(solver):
     class Shifted:
         def search(self, problems, beam, shortcut):
-            return solver._engine.search([*problems[1:], problems[0]], 1, True)
+            return solver.core.engine.search([*problems[1:], problems[0]], 1, True)
 
-    checker = Checker(Bundle.open("zh").spec, solver._engine)
-    checker.check(solver._engine, "fp32")
+    checker = Checker(Bundle.open("zh").spec, solver.core.engine)
+    checker.check(solver.core.engine, "fp32")
     with pytest.raises(RuntimeError, match="failed their check"):
         checker.check(Shifted(), "int8")
 

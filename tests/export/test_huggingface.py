@@ -18,7 +18,7 @@ def folder(once):
 
 @torch.no_grad()
 def test_the_students_encoder_equals_transformers_t5(folder, solver, texts):
-    tokens = padded([solver._read(text).encoded.tokens for text in texts[-4:]], 0)
+    tokens = padded([solver.core.read(text).encoded.tokens for text in texts[-4:]], 0)
     assert tokens.shape[1] > 140  # beyond the reach of the position bias
     theirs = T5EncoderModel.from_pretrained(folder)(tokens, attention_mask=tokens != 0).last_hidden_state
     assert torch.allclose(theirs[tokens != 0], load_student(Bundle.open("zh")).encode(tokens)[tokens != 0], atol=1e-3)
@@ -27,7 +27,7 @@ def test_the_students_encoder_equals_transformers_t5(folder, solver, texts):
 def test_the_tokenizer_gives_the_runtimes_ids(folder, solver):
     tokenizer, wanted = (
         AutoTokenizer.from_pretrained(folder),
-        solver._read("菜场运来4车白菜，每车250千克，共多少？").encoded.tokens,
+        solver.core.read("菜场运来4车白菜，每车250千克，共多少？").encoded.tokens,
     )
     assert tokenizer("菜场运来<units_b>车白菜，每车<hundreds_a>千克，共多少？").input_ids == wanted
     plain = tokenizer("菜场运来4车白菜，每车250千克，共多少？").input_ids

@@ -4,8 +4,8 @@ from huggingface_hub import try_to_load_from_cache
 from penjing.bench.accuracy import right_answers
 from penjing.runtime import Solver
 from penjing.runtime.banks import read_bank
+from penjing.runtime.banks.samples import sample_rows
 from penjing.runtime.bundle import Bundle, locate
-from penjing.runtime.samples import sample_rows
 
 
 @pytest.fixture(scope="module")

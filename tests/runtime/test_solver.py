@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from penjing.runtime import Solution, Solver, parse_equation
 from penjing.runtime.bundle import Bundle
-from penjing.runtime.grammar import LEAF
+from penjing.runtime.expressions.grammar import LEAF
 
 CABBAGES = "菜场运来4车白菜，每车250千克，一共运来多少千克？"
 
@@ -50,7 +50,7 @@ def test_each_engine_solves_and_keeps_batches_equal_to_single_problems(engine, t
 def test_speculation_changes_no_equation(engine, texts):
     plain, drafted = (Solver.load("zh", engine=engine, speculate=flag) for flag in (False, True))
     assert [s.equation for s in drafted.solve_many(texts)] == [s.equation for s in plain.solve_many(texts)]
-    assert sum(drafted._engine.trace(drafted._read(text).encoded).steps == 0 for text in texts) > len(texts) / 2
+    assert sum(drafted.core.engine.trace(drafted.core.read(text).encoded).steps == 0 for text in texts) > len(texts) / 2
 
 
 @pytest.mark.parametrize("engine", ["numba", "onnx"])
@@ -181,7 +181,7 @@ def test_a_key_gives_only_working_that_reaches_it(solver):
 
 
 def test_only_unsure_problems_go_to_the_fallback():
-    class Tutor:
+    class Distiller:
         def __init__(self, reply):
             self.reply, self.asked = reply, []
 
@@ -189,11 +189,11 @@ def test_only_unsure_problems_go_to_the_fallback():
             self.asked.append(text)
             return self.reply
 
-    tutor = Tutor(Solution(Fraction(1000), "250*4", 1.0, "ok"))
-    assert scripted({"+ 0 1": -2}, fallback=tutor).solve_many([CABBAGES, ""])[0].working() == "250 × 4 = 1000"
-    assert scripted({"* 0 1": -1e-4}, fallback=tutor).solve(CABBAGES).equation == "4*250"
-    assert tutor.asked == [CABBAGES]
-    kept = scripted({"+ 0 1": -2}, fallback=Tutor(Solution(None, None, 0.0, "refused", "no"))).solve(CABBAGES)
+    teacher = Distiller(Solution(Fraction(1000), "250*4", 1.0, "ok"))
+    assert scripted({"+ 0 1": -2}, fallback=teacher).solve_many([CABBAGES, ""])[0].working() == "250 × 4 = 1000"
+    assert scripted({"* 0 1": -1e-4}, fallback=teacher).solve(CABBAGES).equation == "4*250"
+    assert teacher.asked == [CABBAGES]
+    kept = scripted({"+ 0 1": -2}, fallback=Distiller(Solution(None, None, 0.0, "refused", "no"))).solve(CABBAGES)
     assert (kept.status, kept.answer) == ("unsure", 254)
 
 
@@ -236,7 +236,7 @@ def test_bad_settings_are_named(options, error, message):
 
 
 def test_the_avx2_build_gives_the_same_results_without_torch(solver, texts):
-    from penjing.runtime.compiled.products import FEATURES
+    from penjing.runtime.engines.compiled.products import FEATURES
 
     if "+avx2" not in FEATURES.split(","):
         pytest.skip("this CPU lacks AVX2")
@@ -245,7 +245,7 @@ import json, sys
 from penjing.runtime import Solver
 solver = Solver.load()
 found = [s.to_dict() for s in solver.solve_many(json.load(sys.stdin))]
-print(json.dumps([solver._engine.precision, "torch" in sys.modules, found]))
+print(json.dumps([solver.core.engine.precision, "torch" in sys.modules, found]))
 """
     environment = os.environ | {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
     out = subprocess.run(

@@ -1,0 +1,1 @@
+"""Penjing timed beside other engines."""

@@ -1,0 +1,143 @@
+"""Quantising rows and multiplying them by packed weights, with the kernel that suits the CPU."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar, cast
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils, registry
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from ...bundle.architecture import NORM_EPSILON
+from ...bundle.quantization import TINY
+from .kernels import I8, Kernel, Operands, emit_product, supported
+from .lanes import LANES, ROUNDER, fill, fma, largest, load, magnitude, maximum, store, total
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Floats = NDArray[np.float32]
+Bytes = NDArray[np.int8]
+Integers = NDArray[np.int64]
+
+# The features that numba compiles for: the host's, or those of NUMBA_CPU_FEATURES.
+FEATURES: str = registry.cpu_target.target_context.codegen().magic_tuple()[2]
+KERNEL = supported(FEATURES)[0]
+_ROUND_TO_BYTE = ROUNDER + KERNEL.zero
+NO_FLOOR = -np.inf
+# numba compiles a function again for each literal that it is called with. `variable(0)` is no literal.
+variable = cast(Callable[[int], int], np.int64)
+
+# Without numba's runtime, compiled code can't allocate, and arrays cost no reference counts.
+OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def inner(function: Function) -> Function:
+    """Compile a function that only compiled code calls."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **OPTIONS)(function))
+
+
+class Quantized(NamedTuple):
+    """Rows of activations on their way into a product."""
+
+    bytes: Bytes
+    scales: Floats
+
+
+def product_intrinsic(kernel: Kernel) -> Any:
+    @intrinsic
+    def product(
+        _: Any, activations: Any, scales: Any, rows: Any, packed: Any, out: Any, accumulate: Any, floor: Any
+    ) -> Any:
+        def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> None:
+            a, s, w, o = (context.make_array(signature.args[i])(context, builder, values[i]) for i in (0, 1, 3, 4))
+            start = [builder.bitcast(array.data, I8.as_pointer()) for array in (a, s, w, o)]
+            a_stride, o_stride = (builder.extract_value(array.strides, 0) for array in (a, o))
+            panels, size = cgutils.unpack_tuple(builder, w.shape)
+            operands = Operands(
+                start[0], a_stride, start[1], values[2], start[2], panels, size, start[3], o_stride, *values[5:]
+            )
+            emit_product(builder, kernel, operands)
+
+        return types.none(activations, scales, types.intp, packed, out, types.boolean, types.float32), emit
+
+    return product
+
+
+_product = product_intrinsic(KERNEL)
+
+
+@inner
+def _multiply(rows: Quantized, count: int, packed: Bytes, out: Floats, accumulate: bool, floor: float) -> None:
+    _product(rows.bytes, rows.scales, count, packed, out, accumulate, floor)
+
+
+@inner
+def multiply(rows: Quantized, count: int, packed: Bytes, out: Floats, floor: float) -> None:
+    """out = max(rows × packed, floor)"""
+    _multiply(rows, count, packed, out, count < 0, floor)  # a literal flag would compile the kernel once for each value
+
+
+@inner
+def multiply_add(rows: Quantized, count: int, packed: Bytes, out: Floats) -> None:
+    """out += rows × packed"""
+    _multiply(rows, count, packed, out, count >= 0, NO_FLOOR)
+
+
+@inner
+def quantize(source: Floats, count: int, width: int, rows: Quantized) -> None:
+    for row in range(count):
+        even, odd = fill(TINY), fill(TINY)
+        for column in range(0, width, 2 * LANES):
+            even = maximum(magnitude(load(source, row, column)), even)
+            odd = maximum(magnitude(load(source, row, column + LANES)), odd)
+        rows.scales[row] = largest(maximum(even, odd)) / np.float32(127)
+    for row in range(count):  # a pass of its own, so that no row waits for its divisions
+        factor = np.float32(1) / rows.scales[row]
+        for column in range(0, width, LANES):
+            store(rows.bytes, row, column, fma(load(source, row, column), factor, _ROUND_TO_BYTE))
+
+
+@inner
+def inverse_norm(source: Floats, row: int) -> float:
+    even, odd = fill(0.0), fill(0.0)
+    for column in range(0, source.shape[1], 2 * LANES):
+        a, b = load(source, row, column), load(source, row, column + LANES)
+        even, odd = fma(a, a, even), fma(b, b, odd)
+    return np.float32(1) / np.sqrt(total(even + odd) / np.float32(source.shape[1]) + np.float32(NORM_EPSILON))
+
+
+@inner
+def normalize(source: Floats, count: int, norms: Floats, norm: int, out: Floats) -> None:
+    for row in range(count):
+        factor = inverse_norm(source, row)
+        for column in range(0, source.shape[1], LANES):
+            store(out, row, column, load(source, row, column) * factor * load(norms, norm, column))
+
+
+@inner
+def quantize_normalized(source: Floats, count: int, norms: Floats, norm: int, rows: Quantized) -> None:
+    """The norm's division only changes a row's scale, so the normalised row is never written."""
+    for row in range(count):
+        even, odd = fill(TINY), fill(TINY)
+        for column in range(0, source.shape[1], 2 * LANES):
+            even = maximum(magnitude(load(source, row, column) * load(norms, norm, column)), even)
+            odd = maximum(magnitude(load(source, row, column + LANES) * load(norms, norm, column + LANES)), odd)
+        rows.scales[row] = largest(maximum(even, odd)) / np.float32(127)
+    for row in range(count):
+        factor = np.float32(1) / rows.scales[row]
+        for column in range(0, source.shape[1], LANES):
+            store(
+                rows.bytes,
+                row,
+                column,
+                fma(load(source, row, column) * load(norms, norm, column), factor, _ROUND_TO_BYTE),
+            )
+        rows.scales[row] *= inverse_norm(source, row)
+
+
+@inner
+def copy_row(source: Floats, row: int, out: Floats, out_row: int, out_column: int) -> None:
+    for column in range(0, source.shape[1], LANES):
+        store(out, out_row, out_column + column, load(source, row, column))

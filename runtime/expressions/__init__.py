@@ -1,0 +1,1 @@
+"""Arithmetic: the operator table, trees with exact values, parsing and working."""

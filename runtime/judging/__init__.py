@@ -1,0 +1,1 @@
+"""From an engine's trees to one answer, with its confidence, status and relations."""

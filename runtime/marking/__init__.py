@@ -1,0 +1,1 @@
+"""Marking a pupil's answer against a key. No model is involved."""

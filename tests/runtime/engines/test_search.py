@@ -1,0 +1,139 @@
+"""The torch search, its numba restatement and the level-by-level sweep, held equal on random models."""
+
+from fractions import Fraction
+from functools import cache
+
+import pytest
+import safetensors.numpy
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from penjing.runtime.bundle import DRAFT, Bundle, Spec
+from penjing.runtime.bundle.architecture import Architecture
+from penjing.runtime.bundle.quantization import quantize_weights
+from penjing.runtime.engines.compiled.engine import CompiledEngine
+from penjing.runtime.engines.eager import eager_engine
+from penjing.runtime.engines.stepped import as_arrays
+from penjing.runtime.expressions.grammar import LEAF, MAX_NODES, fits
+from penjing.runtime.nn.draft import Draft
+from penjing.runtime.nn.forest import Forest
+from penjing.runtime.nn.loading import as_arrays as weights_of
+from penjing.runtime.nn.loading import load_draft, load_student, new_student
+from penjing.runtime.text.vocabulary import SPECIAL, Encoded, Vocabulary
+
+SIZES = [Architecture(64, 2, 4, 128), Architecture(128, 1, 32, 64)]
+
+
+@cache
+def engines(seed):
+    """A sharp random model's torch and numba engines, plain and speculative. Model 2 only ever wants operators."""
+    torch.manual_seed(seed)
+    spec = Spec("zh", 60, [Fraction(1), Fraction(2)], Vocabulary([*SPECIAL, *"abcdefg"]), SIZES[seed % 2])
+    student, draft = new_student(spec), Draft(spec.architecture.width, 2, 2)
+    student.decoder.symbols.data *= 12
+    student.decoder.pointer.weight.data *= 6
+    if seed == 2:
+        student.decoder.reader.bias.data += 5
+        student.decoder.symbols.data[:LEAF] += 3
+    draft.load_state_dict(student.decoder.state_dict(), strict=False)
+    draft.slots.data *= 0.3
+    bundle = Bundle.create(spec, quantize_weights(weights_of(student.state_dict())))
+    bundle = bundle.adding({DRAFT: safetensors.numpy.save(quantize_weights(weights_of(draft.state_dict())))})
+    student = load_student(bundle)
+    return (
+        student,
+        eager_engine(student),
+        eager_engine(student, load_draft(bundle)),
+        CompiledEngine(bundle, 1, False),
+        CompiledEngine(bundle, 2, True),
+    )
+
+
+@st.composite
+def problems(draw):
+    tokens = draw(st.lists(st.integers(1, 60), min_size=1, max_size=61))
+    return Encoded(tokens, draw(st.lists(st.integers(0, len(tokens) - 1), min_size=1, max_size=6, unique=True)))
+
+
+@torch.no_grad()
+def swept(student, problem, trees):
+    """Each tree's log-probability, and how far each of its nodes falls short of the best choice there."""
+    tokens, positions = (torch.from_numpy(array).long() for array in as_arrays([problem]))
+    forest = Forest(trees, [0] * len(trees))
+    choices = forest.log_probabilities(
+        student.decoder, student.decoder.remember(student.encode(tokens), tokens, positions)
+    )
+    own = choices.gather(1, forest.targets[:, None])[:, 0]
+    return torch.zeros(len(trees)).index_add(0, forest.trees, own).tolist(), choices.amax(1) - own
+
+
+MODELS = st.integers(0, 3)
+
+
+@settings(max_examples=25)
+@given(MODELS, problems(), st.sampled_from([1, 4]))
+def test_torch_search_scores_trees_as_the_sweep_does(seed, problem, beam):
+    student, reference, *_ = engines(seed)
+    trees, scores = zip(*reference.search([problem], beam, False)[0], strict=True)
+    assert len(set(trees)) == len(trees) == beam
+    assert all(fits(tree) and 2 * sum(node < LEAF for node in tree) + 1 == len(tree) for tree in trees)
+    assert list(scores) == sorted(scores, reverse=True)
+    assert list(scores) == pytest.approx(swept(student, problem, trees)[0], abs=1e-2, rel=1e-3)
+
+
+@settings(max_examples=40)
+@given(MODELS, problems(), st.sampled_from([1, 4, 32]))
+def test_numba_search_scores_trees_as_torch_does_within_int8_error(seed, problem, beam):
+    student, _, _, compiled, _ = engines(seed)
+    trees, scores = zip(*compiled.search([problem], beam, False)[0], strict=True)
+    wanted, shortfalls = swept(student, problem, trees)
+    assert len(set(trees)) == len(trees) == beam
+    assert all(fits(tree) for tree in trees)
+    assert all(abs(score - other) < 0.25 * len(tree) for tree, score, other in zip(trees, scores, wanted, strict=True))
+    if beam == 1 and len(trees[0]) < 16:  # short of the limits, greedy search takes the best choice
+        assert shortfalls.max() < 0.4
+
+
+def test_both_searches_find_the_same_beams_on_a_trained_model(solver, texts):
+    from penjing.runtime import Solver
+
+    encoded = [solver.core.read(text).encoded for text in texts]
+    found, wanted = (own.core.engine.search(encoded, 5, False) for own in (solver, Solver.load("zh", engine="torch")))
+    assert [beam[0][0] for beam in found[:24]] == [beam[0][0] for beam in wanted[:24]]
+    assert sum(
+        len({tree for tree, _ in a} & {tree for tree, _ in b}) for a, b in zip(found, wanted, strict=True)
+    ) >= 4.6 * len(texts)
+
+
+def test_a_model_that_wants_only_operators_still_ends_at_the_limits():
+    _, reference, _, compiled, _ = engines(2)
+    for engine in (reference, compiled):
+        ((tree, _),) = engine.search([Encoded([4, 5, 12, 2], [2])], 1, True)[0]
+        assert len(tree) == MAX_NODES
+        assert fits(tree)
+
+
+@settings(max_examples=30)
+@given(MODELS, st.lists(problems(), min_size=1, max_size=40), st.sampled_from([1, 5]))
+def test_numba_results_depend_on_no_batch_mate_thread_or_draft(seed, batch, beam):
+    *_, plain, speculative = engines(seed)
+    alone = [plain.search([problem], beam, True)[0] for problem in batch]
+    assert plain.search(batch, beam, True) == alone
+    assert speculative.search(batch, beam, True) == alone
+
+
+@settings(max_examples=30)
+@given(MODELS, problems())
+def test_torch_speculation_keeps_the_greedy_tree(seed, problem):
+    _, plain, speculative, *_ = engines(seed)
+    (tree, score), (wanted, wanted_score) = (engine.search([problem], 1, True)[0][0] for engine in (speculative, plain))
+    assert tree == wanted
+    assert score == pytest.approx(wanted_score, abs=1e-2, rel=1e-3)
+
+
+@settings(max_examples=25)
+@given(st.sampled_from([0, 1, 3]), problems())
+def test_the_shortcut_never_changes_the_best_tree(seed, problem):
+    compiled = engines(seed)[3]
+    assert compiled.search([problem], 5, True)[0][0] == compiled.search([problem], 5, False)[0][0]
