@@ -9,7 +9,7 @@ from penjing.compress.data.alignment import ground
 from penjing.compress.data.relations import relation_f1
 from penjing.runtime.banks import Row
 from penjing.runtime.expressions.parsing import parse_equation
-from penjing.runtime.expressions.tree import ROUNDINGS, Tree, apply
+from penjing.runtime.expressions.tree import Tree, operation
 from penjing.runtime.marking.answers import agree
 from penjing.runtime.solution import Solution
 from penjing.runtime.solver import Solver
@@ -69,9 +69,6 @@ def same_equation(solution: Solution, row: Row) -> bool:
 def _evaluate(tree: Tree, others: dict[Fraction, Fraction]) -> Fraction:
     if not tree.operator:
         return others.get(tree.value, tree.value)
-    if tree.operator in ROUNDINGS:
-        return _evaluate(tree.operands[0], others)
-    left, right = tree.operands
-    return apply(
-        tree.operator, _evaluate(left, others), right.value if tree.operator == "^" else _evaluate(right, others)
-    )
+    given = tree.operands[1:] if tree.operator in ("^", "round") else ()  # an exponent stays as it is
+    varied = [Tree(_evaluate(operand, others)) for operand in tree.operands[: len(tree.operands) - len(given)]]
+    return operation(tree.operator, *varied, *given).value

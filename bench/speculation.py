@@ -26,7 +26,8 @@ def speculation(model: str, options: dict[str, Any], rows: Sequence[Row]) -> dic
         [plain.core.engine.trace(p.encoded).steps for p, _ in read],
     )
     drafts = [
-        rank_answers([(trace.draft, 0.0)], p.leaves, p.question) for trace, (p, _) in zip(traces, read, strict=True)
+        rank_answers([(trace.draft, 0.0)], plain.core.spec.leaf, p.leaves, p.question)
+        for trace, (p, _) in zip(traces, read, strict=True)
     ]
     before, after = ([solver.solve(row.text) for row in rows] for solver in (plain, drafted))
     samples = interleave(

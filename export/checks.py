@@ -25,7 +25,7 @@ class Checker:
         readings = [read(row.text) for row in sample_rows(spec.language, 24, seed=1)]
         self._problems = [spec.vocabulary.encode(reading) for reading in readings]
         self._values = [[*spec.constants, *(slot.value for slot in reading.slots)] for reading in readings]
-        tokens, positions = self._problems[0]
+        self._leaf, (tokens, positions) = spec.leaf, self._problems[0]
         longest = list(islice(cycle(tokens[:-1]), spec.max_tokens - 1))
         places = [i for i in range(len(longest)) if i % (len(tokens) - 1) in positions]
         most = list(islice(cycle(places), MAX_QUANTITIES))
@@ -40,7 +40,7 @@ class Checker:
             found = engine.search(self._problems, beam, False)
             faults = sum(
                 not got
-                or (want[0][1] > math.log(sure) and _value(want, values) != _value(got, values))
+                or (want[0][1] > math.log(sure) and _value(want, self._leaf, values) != _value(got, self._leaf, values))
                 or (precision == "fp32" and want[0][0] == got[0][0] and abs(want[0][1] - got[0][1]) > _FP32_ERROR)
                 for want, got, values in zip(wanted, found, self._values, strict=True)
             )
@@ -50,8 +50,8 @@ class Checker:
                 )
 
 
-def _value(candidates: Candidates, values: list[Fraction]) -> Fraction | None:
+def _value(candidates: Candidates, leaf: int, values: list[Fraction]) -> Fraction | None:
     try:
-        return build(candidates[0][0], [Tree(value) for value in values]).value
+        return build(candidates[0][0], leaf, [Tree(value) for value in values]).value
     except (ValueError, IndexError):  # it divides by zero, or copies a quantity that the problem lacks
         return None

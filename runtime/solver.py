@@ -120,7 +120,11 @@ class Solver:
         candidates = self.core.engine.search([problem.encoded], MAX_BEAM, False)[0]
         keys = dict.fromkeys([written.value * written.scale, written.value])
         answer = next(
-            filter(None, (reaching(value, candidates, problem.leaves, problem.question) for value in keys)), None
+            filter(
+                None,
+                (reaching(value, candidates, self.core.spec.leaf, problem.leaves, problem.question) for value in keys),
+            ),
+            None,
         )
         if answer is None:
             return refusal(f"none of the model's {len(candidates)} likeliest equations reaches the key {written.value}")

@@ -90,7 +90,9 @@ class Lab:
     def probe(self, name: str, vectors: Sequence[Tensor]) -> Probe:
         context, recipe = self.context, self.context.recipe
         torch.manual_seed(recipe.seed)
-        decoder = Decoder(recipe.student.width, len(context.spec.constants), Dropout(recipe.student.dropout))
+        decoder = Decoder(
+            recipe.student.width, context.spec.leaf, len(context.spec.constants), Dropout(recipe.student.dropout)
+        )
         probe = Probe(decoder, self.examples, vectors)
         context.train(TeacherTask(probe, context.corpus, None, 1.0), recipe.task, context.path("probe", name, recipe))
         return probe.eval()
@@ -112,7 +114,7 @@ class Lab:
             return {}
         torch.manual_seed(context.recipe.seed)
         (train, held), own = sides, vectors[len(context.corpus.examples) :]
-        task = RelationTask([self._related[i] for i in train], [own[i] for i in train], len(context.spec.constants))
+        task = RelationTask([self._related[i] for i in train], [own[i] for i in train], context.spec)
         context.train(task, context.recipe.relations, context.path("relations", name, context.recipe))
         found = [task.name(self._related[i].example, own[i]) for i in held]
         return {RELATIONS: 100 * relation_f1(found, [self._related[i].relations for i in held])["f1"]}

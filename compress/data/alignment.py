@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import combinations
 
-from penjing.runtime.expressions.grammar import LEAF, OPERATORS, Prefix, fits
-from penjing.runtime.expressions.tree import ROUNDINGS, Tree, operation, walk
+from penjing.runtime.expressions.grammar import Prefix, fits
+from penjing.runtime.expressions.operators import OPERATORS
+from penjing.runtime.expressions.tree import Tree, operation, walk
 from penjing.runtime.text.reading import Slot
 
 _RATIOS = ("[fraction]", "[mixed]", "[percent]", "[large percent]")
@@ -27,9 +28,9 @@ def ground(tree: Tree, slots: Sequence[Slot]) -> Tree:
     def visit(node: Tree) -> Tree:
         if not node.operator:
             return _respell(node, known, ratios)
-        if node.operator in ROUNDINGS:  # the solver rounds; the decoder doesn't
+        if node.operator not in OPERATORS:  # the solver rounds; the decoder doesn't
             return visit(node.operands[0])
-        if node.operator in "*/":
+        if node.operator in ("*", "/"):
             factors = _factors(node, 1)
             for i, j in sorted(combinations(range(len(factors)), 2), key=lambda pair: pair[1] - pair[0]):
                 (a, a_power), (b, b_power) = factors[i], factors[j]
@@ -60,15 +61,19 @@ def choose_constants(trees: Iterable[tuple[Tree, Sequence[Slot]]], least: int, m
     return [value for value in ranked[:most] if counts[value] >= least]
 
 
-def to_prefix(tree: Tree, slots: Sequence[Slot], constants: Sequence[Fraction]) -> Prefix | None:
-    """None if the tree needs a number that the model lacks, or is too large."""
-    candidates = {value: LEAF + index for index, value in enumerate(constants)}
-    candidates |= {slot.value: LEAF + len(constants) + index for index, slot in reversed(list(enumerate(slots)))}
+def to_prefix(
+    tree: Tree, slots: Sequence[Slot], operators: Sequence[str], constants: Sequence[Fraction]
+) -> Prefix | None:
+    """None if the tree needs a number or an operator that the model lacks, or is too large."""
+    candidates = {value: len(operators) + index for index, value in enumerate(constants)}
+    candidates |= {
+        slot.value: len(operators) + len(constants) + index for index, slot in reversed(list(enumerate(slots)))
+    }
     try:
-        prefix = tuple(OPERATORS.index(n.operator) if n.operator else candidates[n.value] for n in walk(tree))
-    except KeyError:
+        prefix = tuple(operators.index(n.operator) if n.operator else candidates[n.value] for n in walk(tree))
+    except (KeyError, ValueError):
         return None
-    return prefix if fits(prefix) else None
+    return prefix if fits(prefix, len(operators)) else None
 
 
 def _respell(leaf: Tree, known: set[Fraction], ratios: set[Fraction]) -> Tree:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from penjing.runtime.expressions.grammar import LEAF, MAX_QUANTITIES, build
+from penjing.runtime.expressions.grammar import MAX_QUANTITIES, build
 from penjing.runtime.expressions.tree import Tree
 from penjing.runtime.text.chinese import MEASURE
 from penjing.runtime.text.reading import Slot, shape_of
@@ -104,7 +104,9 @@ class Augmenter:
                 continue
             hidden = inside[-1]
             old, place = example.slots[hidden.slot], clause.index(hidden)
-            tree = solve_for(example.forms[0], LEAF + len(self._corpus.constants) + hidden.slot)
+            tree = solve_for(
+                example.forms[0], self._corpus.leaf, self._corpus.leaf + len(self._corpus.constants) + hidden.slot
+            )
             values = [slot.value for slot in example.slots]
             if tree is None or values.count(old.value) > 1 or old.value in (1, 2) or place < 2:
                 continue
@@ -122,12 +124,16 @@ class Augmenter:
             asking = [*clause[:place], *self._words(word), *clause[place + 1 : -1], last[-1]]
             kept = [token for other in clauses[:index] + clauses[index + 1 : -1] for token in other]
             reversed_ = self._pack(example, kept + stated + asking, slots)
-            yield replace(reversed_, answer=old.value, forms=equivalent_forms(tree, FORMS))
+            yield replace(reversed_, answer=old.value, forms=equivalent_forms(tree, self._corpus.leaf, FORMS))
 
     def _gives(self, tree: tuple[int, ...], slots: Sequence[Slot], value: Fraction) -> bool:
         try:
             return (
-                build(tree, [Tree(v) for v in [*self._corpus.constants, *(slot.value for slot in slots)]]).value
+                build(
+                    tree,
+                    self._corpus.leaf,
+                    [Tree(v) for v in [*self._corpus.constants, *(slot.value for slot in slots)]],
+                ).value
                 == value
             )
         except ValueError:

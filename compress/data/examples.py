@@ -7,6 +7,7 @@ from fractions import Fraction
 
 from penjing.runtime.banks import Row
 from penjing.runtime.expressions.grammar import MAX_CHARACTERS, MAX_QUANTITIES, MAX_TOKENS, Prefix
+from penjing.runtime.expressions.operators import OPERATORS
 from penjing.runtime.expressions.tree import Tree, walk
 from penjing.runtime.marking.answers import agree
 from penjing.runtime.text.quantities import HAN
@@ -39,6 +40,11 @@ class Corpus:
     examples: list[Example]
     is_chinese: bool
     max_characters: int
+    operators: Sequence[str]
+
+    @property
+    def leaf(self) -> int:
+        return len(self.operators)
 
 
 def build_corpus(
@@ -50,6 +56,7 @@ def build_corpus(
     max_constants: int,
     known_words: Sequence[str] = SPECIAL,
     known_constants: Sequence[Fraction] = (),
+    operators: Sequence[str] = OPERATORS,
 ) -> Corpus:
     """Words and constants that a model already has keep their ids, and new ones follow them."""
     is_chinese = 2 * sum(HAN.search(row.text) is not None for row in rows) > len(rows)
@@ -65,16 +72,16 @@ def build_corpus(
     constants = list(dict.fromkeys([*known_constants, *needed]))
     examples: list[Example] = []
     for tree, (row, reading) in zip(trees, readings, strict=True):
-        prefix = to_prefix(tree, reading.slots, constants) if tree else None
+        prefix = to_prefix(tree, reading.slots, operators, constants) if tree else None
         tokens, positions = vocabulary.encode(reading)
-        forms = equivalent_forms(prefix, FORMS) if prefix else []
+        forms = equivalent_forms(prefix, len(operators), FORMS) if prefix else []
         if len(tokens) <= MAX_TOKENS:
             examples.append(Example(tokens, positions, reading.slots, row.answer, forms, len(examples)))
     if not any(example.forms for example in examples):
         raise ValueError(
             "no row of the bank has an equation to learn from; `penjing data check` gives each row's fault"
         )
-    return Corpus(vocabulary, constants, examples, is_chinese, limit)
+    return Corpus(vocabulary, constants, examples, is_chinese, limit, operators)
 
 
 def _target(row: Row, reading: Reading) -> Tree | None:

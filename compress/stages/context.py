@@ -14,6 +14,7 @@ from pydantic import BaseModel
 
 from penjing.runtime.bundle import Bundle, Spec
 from penjing.runtime.engines.eager import eager_engine
+from penjing.runtime.expressions.operators import BASIC, OPERATORS
 from penjing.runtime.files import replacing
 from penjing.runtime.marking.answers import agree
 from penjing.runtime.nn.backbone import load_tokenizer
@@ -29,7 +30,7 @@ from ..training.devices import Workers
 from ..training.loop import Item, Objective, train
 from .toy_encoder import TOY, make_toy_encoder
 
-FORMAT = 1
+FORMAT = 2
 log = logging.getLogger("penjing")
 
 
@@ -56,6 +57,7 @@ class Context:
         record = _resume(out, identity := _fingerprint(sources.digest(), recipe.data, recipe.teacher.encoder, words))
         if record:
             words, constants = record["words"], [Fraction(constant) for constant in record["constants"]]
+        operators = tuple(record.get("operators", BASIC)) if record else OPERATORS
         workers.wait()  # all have seen the folder as it was
         encoder = recipe.teacher.encoder
         corpus = build_corpus(
@@ -66,18 +68,20 @@ class Context:
             max_constants=0 if record else recipe.data.max_constants,
             known_words=words,
             known_constants=constants,
+            operators=operators,
         )
         language = "zh" if corpus.is_chinese else "en"
         if earlier and earlier.spec.language != language:
             raise ValueError(f"{earlier.path} reads {earlier.spec.language!r}, and the bank is in {language!r}")
         size = start.spec.architecture if start else recipe.student.architecture
-        spec = Spec(language, corpus.max_characters, corpus.constants, corpus.vocabulary, size)
+        spec = Spec(language, corpus.max_characters, corpus.constants, corpus.vocabulary, size, operators=operators)
         if workers.leads:
             with replacing(out / "work" / "run.json") as path:
                 content = {
                     "format": FORMAT,
                     "data": identity,
                     "words": spec.vocabulary.words,
+                    "operators": operators,
                     "constants": list(map(str, spec.constants)),
                 }
                 path.write_text(json.dumps(content))

@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from penjing.runtime.bundle.architecture import ABSENT, DRAFT_SLOTS
 from penjing.runtime.engines.eager import eager_engine
-from penjing.runtime.expressions.grammar import LEAF, Prefix
+from penjing.runtime.expressions.grammar import Prefix
 from penjing.runtime.nn.batch import padded
 from penjing.runtime.nn.draft import Draft
 from penjing.runtime.nn.student import Student
@@ -29,14 +29,14 @@ class Drafted(NamedTuple):
     slots: list[int]
 
 
-def to_slots(prefix: Prefix) -> list[int]:
+def to_slots(prefix: Prefix, leaf: int) -> list[int]:
     """A tree in the draft's slots. What lies deeper is left for the student to write."""
     slots, pending = [ABSENT] * DRAFT_SLOTS, [0]
     for candidate in prefix:
         slot = pending.pop()
         if slot < DRAFT_SLOTS:
             slots[slot] = candidate
-        if candidate < LEAF:
+        if candidate < leaf:
             pending += (2 * slot + 2, 2 * slot + 1)
     return slots
 
@@ -62,7 +62,9 @@ class DraftTask(Objective[Drafted]):
             trees = eager_engine(recalled, batch=_BATCH).search(
                 [Encoded(e.tokens, e.positions) for e in examples], 1, True
             )
-        self._items = [Drafted(example, to_slots(found[0][0])) for example, found in zip(examples, trees, strict=True)]
+        self._items = [
+            Drafted(example, to_slots(found[0][0], draft.leaf)) for example, found in zip(examples, trees, strict=True)
+        ]
 
     def epoch(self, rng: random.Random) -> list[Drafted]:
         return self._items

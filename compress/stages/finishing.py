@@ -12,11 +12,9 @@ from penjing.runtime.bundle import CALIBRATION, DRAFT, RELATION_NAMES, RELATIONS
 from penjing.runtime.bundle.quantization import quantize_weights
 from penjing.runtime.engines.base import Engine
 from penjing.runtime.engines.compiled.engine import CompiledEngine
-from penjing.runtime.expressions.grammar import LEAF
 from penjing.runtime.judging.confidence import UNCALIBRATED, calibration_of
 from penjing.runtime.judging.relations import relation_head
-from penjing.runtime.nn.draft import Draft
-from penjing.runtime.nn.loading import as_arrays, load_draft, load_student
+from penjing.runtime.nn.loading import as_arrays, load_draft, load_student, new_draft
 from penjing.runtime.nn.student import Student
 from penjing.runtime.solver import Solver
 from penjing.runtime.text.vocabulary import UNKNOWN, Encoded
@@ -53,7 +51,7 @@ def with_draft(bundle: Bundle, context: Context) -> Bundle:
     torch.manual_seed(seed)
     student, draft = (
         load_student(bundle),
-        Draft(context.spec.architecture.width, len(context.spec.constants), settings.rounds),
+        new_draft(context.spec, settings.rounds),
     )
     if (
         context.start
@@ -91,7 +89,7 @@ def with_relations(bundle: Bundle, context: Context, problems: Sequence[Related]
     torch.manual_seed(context.recipe.seed)
     student, settings = load_student(bundle).to(context.workers.device), context.recipe.relations
     states = recall(student, [problem.example for problem in problems], context.workers).states
-    task = RelationTask(problems, states, len(context.spec.constants))
+    task = RelationTask(problems, states, context.spec)
     labels = [problem.relations for problem in problems]
     context.train(task, settings, context.path("relations", settings, bundle.weights_hash, labels))
     names = json.dumps([relation._asdict() for relation in task.classes], ensure_ascii=False).encode()
@@ -104,14 +102,17 @@ def _relabelled(context: Context) -> list[Related]:
     if not (context.start and context.recipe.relations.epochs and (head := relation_head(context.start))):
         return []
     old, added = context.start.spec, len(context.spec.constants) - len(context.start.spec.constants)
-    engine, first, found = CompiledEngine(context.start, 1, False), LEAF + len(old.constants), []
+    engine, first, found = CompiledEngine(context.start, 1, False), old.leaf + len(old.constants), []
     words, more = len(old.vocabulary.words), len(context.spec.vocabulary.words) - len(old.vocabulary.words)
     examples = [
         e for e in context.corpus.examples if e.forms and len(e.forms[0]) > 1 and len(e.tokens) <= old.max_tokens
     ]
     for example in examples[:: 1 + len(examples) // _RELABELLED]:
         tokens = [t if t < words else UNKNOWN if t < words + more else t - more for t in example.tokens]
-        prefix = tuple(c if c < first else first - 1 if c < first + added else c - added for c in example.forms[0])
+        if any(old.leaf <= c < context.spec.leaf for c in example.forms[0]):
+            continue
+        numbered = [c if c < old.leaf else c - context.spec.leaf + old.leaf for c in example.forms[0]]
+        prefix = tuple(c if c < first else first - 1 if c < first + added else c - added for c in numbered)
         problem = Encoded(tokens, example.positions)
         found.append(Related(example, head.name(engine.states(problem), prefix, problem)))
     return found

@@ -12,9 +12,11 @@ from torch import Tensor, nn
 
 from penjing.runtime.banks import read_bank
 from penjing.runtime.banks.wording import wording
+from penjing.runtime.bundle import Spec
 from penjing.runtime.bundle.architecture import MASKED
-from penjing.runtime.expressions.grammar import LEAF, MAX_QUANTITIES, OPERATORS
-from penjing.runtime.judging.relations import KINDS, PLACES, Nodes, Relation, allowed, nodes_of, scores
+from penjing.runtime.expressions.grammar import MAX_QUANTITIES
+from penjing.runtime.expressions.operators import OPERATORS
+from penjing.runtime.judging.relations import Nodes, Relation, allowed, nodes_of, scores, table_sizes
 from penjing.runtime.nn.batch import padded
 from penjing.runtime.nn.encoder import Dropout
 from penjing.runtime.text.reading import read
@@ -50,7 +52,7 @@ def labelled_examples(context: Context) -> list[Related]:
     for row in (row for row in rows if row.relations and wording(row.text) not in barred):
         reading = read(row.text)
         tokens, positions = spec.vocabulary.encode(reading)
-        prefix = to_prefix(row.tree, reading.slots, spec.constants)
+        prefix = to_prefix(row.tree, reading.slots, spec.operators, spec.constants)
         if prefix and len(tokens) <= spec.max_tokens and 0 < len(positions) <= MAX_QUANTITIES:
             example = Example(tokens, positions, reading.slots, row.tree.value, [prefix], len(found))
             found.append(Related(example, row.relations))
@@ -61,13 +63,13 @@ def labelled_examples(context: Context) -> list[Related]:
 class Head(nn.Module):
     """The weights that `runtime.relations.scores` reads."""
 
-    def __init__(self, width: int, classes: int) -> None:
+    def __init__(self, width: int, leaf: int, classes: int) -> None:
         super().__init__()
         for name, size in {"query": _KEYS, "key": _KEYS, "quantity": _HIDDEN, "context": _HIDDEN}.items():
             self.add_module(name, nn.Linear(width, size, bias=False))
         for name, size in {"both": _HIDDEN, "order": _HIDDEN, "classes": classes}.items():
             self.add_module(name, nn.Linear(_HIDDEN, size, bias=False))
-        for name, count in (("kinds", KINDS), ("operators", LEAF), ("places", PLACES)):
+        for name, count in table_sizes(leaf).items():
             self.register_parameter(name, nn.Parameter(torch.randn(count, _HIDDEN) * 0.3))
 
 
@@ -76,9 +78,9 @@ class RelationTask(Objective[int]):
 
     allowed: Tensor
 
-    def __init__(self, problems: Sequence[Related], states: Sequence[Tensor], constants: int) -> None:
+    def __init__(self, problems: Sequence[Related], states: Sequence[Tensor], spec: Spec) -> None:
         super().__init__()
-        self._states, self._constants = states, constants
+        self._states, self._spec = states, spec
         self._nodes = [self._nodes_of(problem.example) for problem in problems]
         labels = [
             [Relation(text, text and OPERATORS[sign]) for text, sign in zip(p.relations, n.operators, strict=True)]
@@ -87,8 +89,8 @@ class RelationTask(Objective[int]):
         counts = Counter(label for own in labels for label in own if label.text)
         self.classes = [Relation(None, None), *(label for label, _ in counts.most_common())]
         self._targets = [list(map(self.classes.index, own)) for own in labels]
-        self.model, self.dropout = Head(states[0].shape[1], len(self.classes)), Dropout(0.25)
-        self.register_buffer("allowed", torch.from_numpy(allowed(self.classes)), persistent=False)
+        self.model, self.dropout = Head(states[0].shape[1], spec.leaf, len(self.classes)), Dropout(0.25)
+        self.register_buffer("allowed", torch.from_numpy(allowed(self.classes, spec.operators)), persistent=False)
 
     def epoch(self, rng: random.Random) -> range:
         return range(len(self._nodes))
@@ -109,7 +111,7 @@ class RelationTask(Objective[int]):
         return [self.classes[index].text for index in best.tolist()]
 
     def _nodes_of(self, example: Example) -> Nodes:
-        return nodes_of(example.forms[0], Encoded(example.tokens, example.positions), self._constants)
+        return nodes_of(example.forms[0], Encoded(example.tokens, example.positions), self._spec)
 
     def _scores(self, nodes: Sequence[Nodes], states: Sequence[Tensor]) -> Tensor:
         device, lengths = self.allowed.device, torch.tensor([len(own) for own in states])

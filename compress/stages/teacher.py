@@ -87,12 +87,14 @@ class TeacherStages:
     def recall(self, bundle: Bundle) -> Recalled:
         """A teacher or another student, with its states for every training problem cached."""
         context = self._context
-        if (bundle.spec.vocabulary.words, list(bundle.spec.constants)) != (
+        if (bundle.spec.vocabulary.words, list(bundle.spec.constants), bundle.spec.leaf) != (
             context.spec.vocabulary.words,
             list(context.spec.constants),
+            context.spec.leaf,
         ):
             raise ValueError(
-                f"{bundle.path} has other words or constants than this run; an ensemble's members must share its data"
+                f"{bundle.path} has other words, constants or operators than this run; "
+                "an ensemble's members must share its data"
             )
         model, own = load_model(bundle).to(context.workers.device), bundle.spec.teacher
         lower = self._lower(own.frozen_layers) if own and own.frozen_layers and own.encoder == context.encoder else None

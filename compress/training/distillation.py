@@ -97,7 +97,7 @@ class Distiller:
                     leaves = [
                         Tree(value) for value in [*self._corpus.constants, *(slot.value for slot in example.slots)]
                     ]
-                    for answer in rank_answers(candidates, leaves, Question()):
+                    for answer in rank_answers(candidates, self._corpus.leaf, leaves, Question()):
                         if (
                             agree(answer.tree.value, example.answer)
                             and answer.tree.operator
@@ -106,7 +106,7 @@ class Distiller:
                             forms = (
                                 [*example.forms, answer.prefix]
                                 if example.forms
-                                else equivalent_forms(answer.prefix, FORMS)
+                                else equivalent_forms(answer.prefix, self._corpus.leaf, FORMS)
                             )
                             examples[index] = replace(example, forms=forms)
         return examples
@@ -124,10 +124,8 @@ class Distiller:
         means, device = [], self.members[0].decoder.symbols.device
         for start in range(0, len(examples), _BATCH):
             batch = examples[start : start + _BATCH]
-            forest = Forest([example.forms[0] for example in batch], range(len(batch)), device)
-            right = right_only(
-                self._distributions(batch, forest), forest, value_classes(batch, self._corpus.constants, device)
-            )
+            forest = Forest([example.forms[0] for example in batch], range(len(batch)), self._corpus.leaf, device)
+            right = right_only(self._distributions(batch, forest), forest, value_classes(batch, self._corpus, device))
             means.append(losses.tree_means(right.logsumexp(1), forest.trees)[: len(batch)])  # the roots come first
         return torch.cat(means)
 

@@ -49,7 +49,7 @@ class TreeTask(Objective[Item]):
 
     def __init__(self, corpus: Corpus, originals: list[Example], forms_from: float, reversals: Reversals) -> None:
         super().__init__()
-        self._constants, self._examples, self._forms_from = corpus.constants, originals + reversals.examples, forms_from
+        self._corpus, self._examples, self._forms_from = corpus, originals + reversals.examples, forms_from
         self._originals = len(originals)
         self._reversals = min(len(reversals.examples), round(reversals.share * len(originals)))
         self.register_buffer("favourites", torch.zeros(len(self._examples), dtype=torch.uint8))
@@ -76,10 +76,10 @@ class TreeTask(Objective[Item]):
         self, decoder: Decoder, memory: Memory, items: Sequence[Item], done: float
     ) -> tuple[Forest, Tensor, Tensor, Tensor]:
         """The target trees, each node's distribution and loss, and the candidates' value classes."""
-        classes = value_classes([item.example for item in items], self._constants, self.favourites.device)
+        classes = value_classes([item.example for item in items], self._corpus, self.favourites.device)
         trees = self._targets(decoder, memory, items, classes, done >= self._forms_from)
         rows = [row for row, tree in enumerate(trees) if tree]
-        forest = Forest([trees[row] for row in rows], rows, classes.device)
+        forest = Forest([trees[row] for row in rows], rows, decoder.leaf, classes.device)
         log_probabilities = forest.log_probabilities(decoder, memory)
         return forest, log_probabilities, -right_only(log_probabilities, forest, classes).logsumexp(1), classes
 

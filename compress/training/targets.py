@@ -1,23 +1,22 @@
 """Which of the many right trees to train on, and the loss of its nodes."""
 
 from collections.abc import Sequence
-from fractions import Fraction
 
 import torch
 from torch import Tensor
 
-from penjing.runtime.expressions.grammar import LEAF, Prefix
+from penjing.runtime.expressions.grammar import Prefix
 from penjing.runtime.nn.batch import padded
 from penjing.runtime.nn.decoder import Decoder, Memory
 from penjing.runtime.nn.forest import Forest
 
-from ..data.examples import Example
+from ..data.examples import Corpus, Example
 
 
-def value_classes(examples: Sequence[Example], constants: Sequence[Fraction], device: torch.device) -> Tensor:
+def value_classes(examples: Sequence[Example], corpus: Corpus, device: torch.device) -> Tensor:
     """[batch, candidates]: equal where candidates have the same value, so that either mention is a right target."""
-    known = {value: LEAF + index for index, value in enumerate(constants)}
-    symbols, rows = list(range(LEAF + len(constants))), []
+    known = {value: corpus.leaf + index for index, value in enumerate(corpus.constants)}
+    symbols, rows = list(range(corpus.leaf + len(corpus.constants))), []
     for example in examples:
         seen = dict(known)
         rows.append(symbols + [seen.setdefault(slot.value, len(symbols) + i) for i, slot in enumerate(example.slots)])
@@ -39,7 +38,7 @@ def likeliest(
     A problem with no offer gets the empty tree.
     """
     trees = [tree for offer in offers for tree in offer]
-    forest = Forest(trees, [row for row, offer in enumerate(offers) for _ in offer], classes.device)
+    forest = Forest(trees, [row for row, offer in enumerate(offers) for _ in offer], decoder.leaf, classes.device)
     training = decoder.training
     right = right_only(forest.log_probabilities(decoder.eval(), memory), forest, classes)
     decoder.train(training)

@@ -4,7 +4,7 @@ import * as ort from "onnxruntime-web";
 
 const SHAPES = ["zero", "one", "two", "units", "tens", "hundreds", "large", "power", "year", "pi",
   "small decimal", "decimal", "fraction", "mixed", "percent", "large percent", "slash", "negative"];
-const OPERATORS = "+-*/^", RANKS = 8, UNKNOWN = 1, END = 2, MAX_NODES = 63, MAX_DEPTH = 16, MAX_STEPS = 94;
+const RANKS = 8, UNKNOWN = 1, END = 2, MAX_NODES = 63, MAX_DEPTH = 16, MAX_STEPS = 94;
 const STATE = ["score", "counters", "tree", "operators", "carried", "stack"];
 const PIECE = /\((\d+\/0*[1-9]\d*)\)|(\d+\/0*[1-9]\d*)|(\d+(?:\.\d+)?%?)|\S/gu;
 
@@ -22,7 +22,17 @@ function parse(text) {
   return ratio(BigInt(whole + tail), BigInt(bottom) * 10n ** BigInt(tail.length));
 }
 
+function write(operator, left, right) {
+  if (operator.length === 1) return `(${left}${operator}${right})`;
+  return operator.endsWith("div") ? `${operator.slice(0, -3)}(${left}/${right})` : `${operator}(${left},${right})`;
+}
+
 function apply(operator, [a, b], [c, d]) {
+  if (operator.length > 1) {
+    const [top, bottom] = ratio(a * d, b * c), quotient = top / bottom - (top % bottom < 0n ? 1n : 0n);
+    return { floordiv: () => [quotient, 1n], ceildiv: () => [quotient + (bottom > 1n ? 1n : 0n), 1n],
+      mod: () => ratio(a * d - quotient * c * b, b * d), gcd: () => ratio(a, b * top), lcm: () => ratio(a * bottom, b) }[operator]();
+  }
   if (operator !== "^") return ratio(...{ "+": [a * d + c * b, b * d], "-": [a * d - c * b, b * d], "*": [a * c, b * d], "/": [a * d, b * c] }[operator]);
   if (d !== 1n || c > 64n || c < -64n) throw new RangeError("the exponent is not a small integer");
   return c < 0n ? ratio(b ** -c, a ** -c) : ratio(a ** c, b ** c);
@@ -72,6 +82,8 @@ export async function loadSolver(fetchFile) {
   const encoder = await ort.InferenceSession.create(await fetchFile("encoder.int8.onnx"), options);
   const greedy = await ort.InferenceSession.create(await fetchFile("greedy.int8.onnx"), options);
 
+  const operators = manifest.operators ?? [..."+-*/^"];
+
   return async function solve(text) {
     if ([...text.replace(/\s/g, "")].length > manifest.max_characters) throw new RangeError("the text is too long");
     const { tokens, quantities } = read(text, ids);
@@ -85,9 +97,9 @@ export async function loadSolver(fetchFile) {
     }
     const leaves = [...manifest.constants.map((text) => ({ text, value: parse(text) })), ...quantities], stack = [];
     for (const node of [...state.tree.data.slice(0, state.counters.data[0])].reverse()) {
-      const leaf = leaves[node - OPERATORS.length], [left, right] = leaf ? [] : [stack.pop(), stack.pop()];
+      const leaf = leaves[node - operators.length], [left, right] = leaf ? [] : [stack.pop(), stack.pop()];
       stack.push(leaf ? { ...leaf, text: leaf.text.includes("/") ? `(${leaf.text})` : leaf.text }
-        : { text: `(${left.text}${OPERATORS[node]}${right.text})`, value: apply(OPERATORS[node], left.value, right.value) });
+        : { text: write(operators[node], left.text, right.text), value: apply(operators[node], left.value, right.value) });
     }
     const [{ text: equation, value: [top, bottom] }] = stack;
     return { answer: bottom === 1n ? `${top}` : `${top}/${bottom}`, equation, probability: Math.exp(state.score.data[0]) };

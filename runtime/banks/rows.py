@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from ..expressions.operators import INFIX
 from ..expressions.parsing import parse_equation
-from ..expressions.tree import PRECEDENCE, Tree, literal
+from ..expressions.tree import Tree, literal
 from ..marking.answers import agree, read_answer
 from .records import Record
 from .worked import join_steps
@@ -115,7 +116,7 @@ def _equation(cells: dict[str, Any], text: str) -> Tree | None:
     _refuse_date(cell, "it")
     written = _fill("\n".join(map(str, cell)) if isinstance(cell, list) else str(cell), cells)
     tokens = written.split()
-    if len(tokens) > 2 and tokens[0] in PRECEDENCE and 2 * sum(t in PRECEDENCE for t in tokens) + 1 == len(tokens):
+    if len(tokens) > 2 and tokens[0] in INFIX and 2 * sum(t in INFIX for t in tokens) + 1 == len(tokens):
         written = _infix(tokens)
     try:
         return parse_equation(written)
@@ -132,9 +133,9 @@ def _equation(cells: dict[str, Any], text: str) -> Tree | None:
 def _infix(prefix: list[str]) -> str:
     stack: list[str] = []
     for token in reversed(prefix):
-        if token in PRECEDENCE and len(stack) < 2:
+        if token in INFIX and len(stack) < 2:
             return " ".join(prefix)
-        stack.append(f"({stack.pop()}{token}{stack.pop()})" if token in PRECEDENCE else f"({token})")
+        stack.append(f"({stack.pop()}{token}{stack.pop()})" if token in INFIX else f"({token})")
     return stack[0]
 
 

@@ -16,13 +16,14 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from ..errors import BundleError
+from ..expressions.operators import BASIC
 from ..files import replacing
 from ..text.vocabulary import Vocabulary
 from .architecture import Architecture
 from .quantization import quantize_weights
 from .spec import Spec, TeacherSpec
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 VOCABULARY = "vocabulary.json"
 WEIGHTS = "weights.safetensors"
@@ -32,7 +33,7 @@ CALIBRATION = "calibration.json"
 RELATIONS = "relations.safetensors"
 RELATION_NAMES = "relations.json"
 CARD = "README.md"
-_CHECKED = ("language", "max_characters", "constants", "architecture", "teacher")
+_CHECKED = ("language", "max_characters", "constants", "architecture", "teacher", "operators")
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -59,6 +60,7 @@ class Bundle:
                 vocabulary=Vocabulary(json.loads(files[VOCABULARY])),
                 architecture=Architecture(**manifest["architecture"]),
                 teacher=TeacherSpec(**manifest["teacher"]) if manifest["teacher"] else None,
+                operators=tuple(manifest["operators"]) if manifest["format"] > 1 else BASIC,
             )
             if manifest["checksum"] != _checksum(manifest):  # compiled code trusts these sizes
                 raise ValueError("its settings differ from their checksum")
@@ -162,6 +164,7 @@ def _describe(spec: Spec) -> dict[str, Any]:
     return {
         "language": spec.language,
         "max_characters": spec.max_characters,
+        "operators": list(spec.operators),
         "constants": [str(constant) for constant in spec.constants],
         "architecture": asdict(spec.architecture),
         "teacher": spec.teacher and asdict(spec.teacher),
@@ -169,7 +172,8 @@ def _describe(spec: Spec) -> dict[str, Any]:
 
 
 def _checksum(manifest: Mapping[str, Any]) -> str:
-    return hashlib.sha256(json.dumps([manifest[key] for key in _CHECKED], sort_keys=True).encode()).hexdigest()
+    settings = [manifest[key] for key in _CHECKED if key in manifest]
+    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
 
 
 def _read_manifest(path: Path) -> dict[str, Any]:

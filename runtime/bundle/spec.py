@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from ..errors import BundleError
 from ..expressions.grammar import MAX_TOKENS
+from ..expressions.operators import BASIC, OPERATORS
 from ..text.vocabulary import Vocabulary
 from .architecture import Architecture
 
@@ -26,6 +28,19 @@ class Spec:
     vocabulary: Vocabulary
     architecture: Architecture
     teacher: TeacherSpec | None = None
+    operators: Sequence[str] = BASIC
+
+    def __post_init__(self) -> None:
+        if tuple(self.operators) != OPERATORS[: max(self.leaf, len(BASIC))]:
+            raise BundleError(
+                f"the model has the operators {' '.join(self.operators)}, "
+                f"and this release knows {' '.join(OPERATORS)}; upgrade Penjing"
+            )
+
+    @property
+    def leaf(self) -> int:
+        """The first candidate that is a number."""
+        return len(self.operators)
 
     @property
     def max_tokens(self) -> int:

@@ -3,9 +3,11 @@
 import re
 import unicodedata
 from fractions import Fraction
+from functools import partial, reduce
 
 from .notation import FOLD, VULGAR, decimal
-from .tree import MAX_BITS, PRECEDENCE, ROUNDINGS, Tree, literal, operation
+from .operators import INFIX, MAX_BITS, TABLE
+from .tree import Tree, literal, operation
 
 MAX_CHARACTERS = 10_000
 MAX_OPERATORS = 200
@@ -21,6 +23,8 @@ _TOKEN = re.compile(
     |(?P<sign>\*\*|\S))""",
     re.VERBOSE,
 )
+_FUNCTIONS = [symbol for symbol in TABLE if symbol not in INFIX]
+_LISTS = re.compile("|".join(symbol for symbol in _FUNCTIONS if TABLE[symbol].arity > 1))
 _UNKNOWN = re.compile(r"\s*(?:[a-z]|\?)\s*")
 _UNIT = re.compile(r"\([一-鿿/]+\)\s*$")  # as in 14+16=30(元)
 
@@ -35,6 +39,8 @@ def parse_equation(text: str) -> Tree:
     if len(text) > MAX_CHARACTERS:
         raise ValueError(f"the equation is too long: {len(text)} characters, and the limit is {MAX_CHARACTERS}")
     plain = _UNIT.sub("", text.translate(FOLD).translate(_SIGNS))
+    if _LISTS.search(plain):  # the comma of gcd(24,360) marks no thousands
+        plain = plain.replace(",", ", ")
     sides = [_Parser(side).parse() for side in plain.split("=") if side.strip() and not _UNKNOWN.fullmatch(side)]
     if not sides:
         raise ValueError("the equation is empty: it has no expression")
@@ -78,15 +84,13 @@ class _Parser:
         for _ in range(MAX_OPERATORS + 1):
             token = self._peek()
             implied = token in _CLOSING or token == "π"  # 2(3+4), 2π
-            is_times = (
-                token == "x" and len(self._tokens) > 1 and self._tokens[-2][1] not in PRECEDENCE
-            )  # 3 x 4, not 3x+4
+            is_times = token == "x" and len(self._tokens) > 1 and self._tokens[-2][1] not in INFIX  # 3 x 4, not 3x+4
             operator = "*" if implied or is_times else "^" if token == "**" else token
-            if PRECEDENCE.get(operator, 0) < weakest:
+            if INFIX.get(operator, 0) < weakest:
                 return tree
             if not implied:
                 self._tokens.pop()
-            tree = operation(operator, tree, self._expression(PRECEDENCE[operator] + (operator != "^"), depth + 1))
+            tree = operation(operator, tree, self._expression(INFIX[operator] + (operator != "^"), depth + 1))
         raise ValueError(f"the equation has more than {MAX_OPERATORS} operators")
 
     def _operand(self, depth: int) -> Tree:
@@ -94,7 +98,7 @@ class _Parser:
             raise ValueError("the equation ends where a number should stand")
         kind, token = self._tokens.pop()
         if token in ("+", "-"):
-            tree = self._expression(PRECEDENCE["^"], depth + 1)
+            tree = self._expression(INFIX["^"], depth + 1)
             if token == "+":
                 return tree
             return operation("-", Tree(Fraction(0)), tree) if tree.operator else Tree(-tree.value, text=f"(-{tree})")
@@ -106,21 +110,24 @@ class _Parser:
             tree = _mixed(token)
         elif token == "π":
             tree = Tree(decimal("3.14"))
-        elif token in ROUNDINGS and self._peek() == "(":
-            tree = operation(token, self._bracketed(self._tokens.pop()[1], depth))
+        elif token in _FUNCTIONS and self._peek() in _CLOSING:
+            tree = _call(token, self._bracketed(self._tokens.pop()[1], depth, listed=True))
         elif token in _CLOSING:
-            tree = self._bracketed(token, depth)
+            (tree,) = self._bracketed(token, depth)
         else:
             raise ValueError(f"unknown name {token!r}" if kind == "name" else f"{token!r} stands where a number should")
         return self._suffixed(tree)
 
-    def _bracketed(self, opening: str, depth: int) -> Tree:
-        tree = self._expression(1, depth + 1)
+    def _bracketed(self, opening: str, depth: int, listed: bool = False) -> list[Tree]:
+        trees = [self._expression(1, depth + 1)]
+        while listed and self._peek() in (",", "，"):
+            self._tokens.pop()
+            trees.append(self._expression(1, depth + 1))
         if self._peek() != _CLOSING[opening]:
             found = f"found {self._peek()!r}" if self._tokens else "it is never closed"
             raise ValueError(f"unbalanced bracket {opening!r}: {found}")
         self._tokens.pop()
-        return tree
+        return trees
 
     def _suffixed(self, tree: Tree) -> Tree:
         while (token := self._peek()) in ("%", "‰", "²", "³"):
@@ -131,6 +138,16 @@ class _Parser:
                 part = operation("/", tree, Tree(Fraction(100 if token == "%" else 1000)))
                 tree = part if tree.operator else Tree(part.value, text=literal(part.value, "percent"))
         return tree
+
+
+def _call(name: str, operands: list[Tree]) -> Tree:
+    """gcd and lcm take two operands or more, and round takes no places for a whole number."""
+    own = TABLE[name]
+    if name == "round" and len(operands) == 1:
+        operands.append(Tree(Fraction(0)))
+    if len(operands) != own.arity and not (own.commutes and len(operands) > own.arity):
+        raise ValueError(f"{name} takes {own.arity} {'operand' if own.arity == 1 else 'operands'}, not {len(operands)}")
+    return reduce(partial(operation, name), operands) if own.commutes else operation(name, *operands)
 
 
 def _mixed(token: str) -> Tree:

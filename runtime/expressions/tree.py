@@ -1,14 +1,13 @@
 """Expression trees with exact values."""
 
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 
-MAX_BITS = 4096
-PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, "^": 3}
-ROUNDINGS: dict[str, Callable[[Fraction], int]] = {"ceil": math.ceil, "floor": math.floor}
+from .operators import ATOM, INFIX, MAX_BITS, bits, operator_named
+
+_WHOLE_DIVISIONS = {"floor": "floordiv", "ceil": "ceildiv"}
 
 
 @dataclass(slots=True)  # not frozen, which would triple the time to make one
@@ -23,50 +22,27 @@ class Tree:
     def __str__(self) -> str:
         if not self.operator:
             return self.text or literal(self.value)
-        if self.operator in ROUNDINGS:
-            return f"{self.operator}({self.operands[0]})"
-        left, right = self.operands
-        bracket_left, bracket_right = brackets(self.operator, left.operator, right.operator)
-        return (
-            (f"({left})" if bracket_left else str(left))
-            + self.operator
-            + (f"({right})" if bracket_right else str(right))
-        )
+        own = operator_named(self.operator)
+        return own.equation.format(*bracketed(own.precedence, self.operands, map(str, self.operands)))
 
 
 def operation(operator: str, *operands: Tree) -> Tree:
-    """Raises ValueError if the operation has no exact value."""
-    if operator in ROUNDINGS:
-        return Tree(Fraction(ROUNDINGS[operator](operands[0].value)), operator, operands)
-    return Tree(apply(operator, operands[0].value, operands[1].value), operator, operands)
-
-
-def apply(operator: str, left: Fraction, right: Fraction) -> Fraction:
-    if operator == "*":
-        value = left * right
-    elif operator == "+":
-        value = left + right
-    elif operator == "-":
-        value = left - right
-    elif (operator == "/" and not right) or (operator == "^" and not left and right < 0):
-        raise ValueError("division by zero")
-    elif operator == "/":
-        value = left / right
-    elif right.denominator != 1:
-        raise ValueError(f"the exponent {literal(right)} is not an integer")
-    elif (_bits(left) - 1) * abs(right.numerator) > MAX_BITS:
-        raise ValueError(f"a power is too large: over {MAX_BITS} bits")
-    else:
-        value = left**right.numerator
-    if _bits(value) > MAX_BITS:
+    """Raises ValueError if the operator is unknown, or the operation has no exact value."""
+    if operator in _WHOLE_DIVISIONS and operands[0].operator == "/":
+        operator, operands = _WHOLE_DIVISIONS[operator], operands[0].operands
+    value = operator_named(operator).exact(*[operand.value for operand in operands])
+    if bits(value) > MAX_BITS:
         raise ValueError(f"a value is too large: over {MAX_BITS} bits")
-    return value
+    return Tree(value, operator, operands)
 
 
-def brackets(operator: str, left: str, right: str) -> tuple[bool, bool]:
-    """Whether operands with these operators need brackets to parse back into the same tree."""
-    own = PRECEDENCE[operator]
-    return PRECEDENCE.get(left, 4) < own + (operator == "^"), PRECEDENCE.get(right, 4) <= own
+def bracketed(precedence: int, operands: Sequence[Tree], texts: Iterable[str]) -> list[str]:
+    """The operands' texts, in brackets where they need them to parse back into the same tree."""
+    least = (precedence + (precedence == INFIX["^"]), precedence + 1)
+    return [
+        f"({text})" if INFIX.get(operand.operator, ATOM) < needed else text
+        for operand, text, needed in zip(operands, texts, least, strict=False)
+    ]
 
 
 def literal(value: Fraction, notation: str = "number") -> str:
@@ -95,8 +71,3 @@ def walk(tree: Tree) -> Iterator[Tree]:
     while stack:
         yield (node := stack.pop())
         stack += reversed(node.operands)
-
-
-def _bits(value: Fraction) -> int:
-    top, bottom = value.as_integer_ratio()
-    return (abs(top) | bottom).bit_length()

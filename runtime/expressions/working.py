@@ -7,11 +7,11 @@ from fractions import Fraction
 from typing import Any
 
 from .notation import FOLD
-from .tree import ROUNDINGS, Tree, brackets, literal
+from .operators import INFIX, OPERATORS, TABLE
+from .tree import Tree, bracketed, literal
 
-_SIGNS = {"+": "+", "-": "-", "*": "×", "/": "÷"}
-_LATEX_SIGNS = _SIGNS | {"*": r"\times", "/": r"\div"}
-_ROUNDED = {"ceil": ("⌈", "⌉", r"\lceil ", r" \rceil"), "floor": ("⌊", "⌋", r"\lfloor ", r" \rfloor")}
+_QUOTIENTS = ("floordiv", "ceildiv", "mod")
+_ROUNDINGS = ("floor", "ceil", "round")
 _FRACTION = re.compile(r"(-?)(?:(\d+) )?(\d+)/(\d+)")
 
 
@@ -54,7 +54,7 @@ class Operand:
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """One operation: + - * / ^ on two operands, or `ceil` or `floor` on one. `str` gives it as a line of working."""
+    """One operation: `operator` is a symbol of the table in docs/library.md. `str` gives it as a line of working."""
 
     operator: str
     operands: tuple[Operand, ...]
@@ -66,7 +66,7 @@ class Step:
     @property
     def relation(self) -> str | None:
         """Such as 路程 = 速度 * 时间; None for plain arithmetic and in doubt. The first read encodes the text again."""
-        return self._relations.names()[self._index] if self._relations and self.operator not in ROUNDINGS else None
+        return self._relations.names()[self._index] if self._relations and self.operator in OPERATORS else None
 
     def __str__(self) -> str:
         return write_step(self, False)
@@ -96,20 +96,47 @@ def steps_of(tree: Tree, relations: Relations | None = None) -> tuple[Step, ...]
 
 def write_step(step: Step, latex: bool) -> str:
     operands = [_operand(operand.text, step.operator, latex) for operand in step.operands]
-    return f"{_join(step.operator, operands, latex)} = {_number(step.result, latex)}"
+    return _join(step.operator, operands, latex) + _outcome(step, latex)
 
 
 def write_combined(tree: Tree, latex: bool) -> str:
+    """One expression. A rounding or a remainder inside it has a line of its own first."""
+    lines = []
+
+    def expression(node: Tree) -> str:
+        parts = [visit(operand, node.operator) for operand in node.operands]
+        precedence = INFIX["/"] if node.operator in _QUOTIENTS else TABLE[node.operator].precedence
+        return _join(node.operator, bracketed(precedence, node.operands, parts), latex)
+
     def visit(node: Tree, above: str) -> str:
         if not node.operator:
             return _operand(_written(node), above, latex)
-        parts = [visit(operand, node.operator) for operand in node.operands]
-        if len(parts) == 2:
-            needs = brackets(node.operator, *(operand.operator for operand in node.operands))
-            parts = [f"({part})" if needed else part for part, needed in zip(parts, needs, strict=True)]
-        return _join(node.operator, parts, latex)
+        if above and node.operator not in _QUOTIENTS + _ROUNDINGS:
+            return expression(node)
+        last = steps_of(node)[-1]
+        lines.append(expression(node) + _outcome(last, latex))
+        return _operand(last.result, above, latex)
 
-    return visit(tree, "") + (f" = {_number(steps_of(tree)[-1].result, latex)}" if tree.operator else "")
+    whole = visit(tree, "")
+    return "\n".join(lines) or whole
+
+
+def _outcome(step: Step, latex: bool) -> str:
+    """What follows a step's operands. Whole numbers divide with a remainder, and others are rounded."""
+    result, values = _number(step.result, latex), [operand.value for operand in step.operands]
+    about = r" \approx " if latex else " ≈ "
+    if step.operator in _ROUNDINGS:
+        return (" = " if step.value == values[0] else about) + result
+    if step.operator not in _QUOTIENTS:
+        return " = " + result
+    quotient, remainder = divmod(values[0], values[1])
+    if step.operator != "mod" and not remainder:
+        return " = " + result
+    if step.operator != "mod" and any(value.denominator > 1 for value in values):
+        return about + result
+    dots, comma = (r" \cdots\cdots ", r",\quad ") if latex else ("……", ", ")
+    divided = f" = {quotient}{dots}{_number(literal(remainder).strip('()'), latex)}"
+    return divided + (f"{comma}{quotient} + 1 = {result}" if step.operator == "ceildiv" else "")
 
 
 def _written(leaf: Tree) -> str:
@@ -130,6 +157,10 @@ def _written(leaf: Tree) -> str:
 
 def _result(node: Tree, operands: tuple[Operand, ...]) -> str:
     texts = [operand.text for operand in operands]
+    if node.operator == "round":  # 2.50 keeps the zero that shows its places
+        places = int(operands[1].value)
+        whole, _, tail = literal(node.value).strip("()").partition(".")
+        return f"{whole}.{tail:0<{places}}" if places > 0 else whole
     in_percent = any(t.endswith("%") for t in texts) and all(t.endswith("%") or t == "1" for t in texts)
     notation = "percent" if in_percent else "fraction" if any("/" in text for text in texts) else "number"
     return literal(node.value, notation).replace("(", "").replace(")", "")
@@ -141,14 +172,9 @@ def _number(text: str, latex: bool) -> str:
 
 def _operand(text: str, operator: str, latex: bool) -> str:
     """In plain text, 6 ÷ 2/5 could be read as (6 ÷ 2)/5."""
-    is_loose = "/" in text and (operator == "^" or (operator == "/" and not latex))
+    is_loose = "/" in text and (operator == "^" or (operator in ("/", *_QUOTIENTS) and not latex))
     return f"({_number(text, latex)})" if is_loose or (operator and text.startswith("-")) else _number(text, latex)
 
 
 def _join(operator: str, parts: list[str], latex: bool) -> str:
-    if operator in ROUNDINGS:
-        opening, closing = _ROUNDED[operator][2 * latex :][:2]
-        return opening + parts[0] + closing
-    if operator == "^":
-        return f"{parts[0]}^{{{parts[1]}}}" if latex else "^".join(parts)
-    return f" {(_LATEX_SIGNS if latex else _SIGNS)[operator]} ".join(parts)
+    return (TABLE[operator].latex if latex else TABLE[operator].plain).format(*parts)

@@ -31,12 +31,12 @@ class Answer:
         return self.probability * (_AWKWARD if self.is_awkward else 1.0)
 
 
-def rank_answers(candidates: Candidates, leaves: Sequence[Tree], question: Question) -> list[Answer]:
+def rank_answers(candidates: Candidates, leaf: int, leaves: Sequence[Tree], question: Question) -> list[Answer]:
     """One answer for each value, best first. Trees with no value, such as those that divide by zero, are left out."""
     answers: dict[tuple[int, int], Answer] = {}
     for prefix, score in candidates:
         try:
-            answer = _judge(build(prefix, leaves), prefix, math.exp(score), question)
+            answer = _judge(build(prefix, leaf, leaves), prefix, math.exp(score), question)
         except ValueError:
             continue
         known = answers.setdefault(answer.tree.value.as_integer_ratio(), answer)
@@ -61,10 +61,12 @@ def _judge(tree: Tree, prefix: Prefix, probability: float, question: Question) -
     return Answer(tree, prefix, probability, fault, 10_000 % bottom != 0 and not question.is_ratio(), False)
 
 
-def reaching(key: Fraction, candidates: Candidates, leaves: Sequence[Tree], question: Question) -> Answer | None:
+def reaching(
+    key: Fraction, candidates: Candidates, leaf: int, leaves: Sequence[Tree], question: Question
+) -> Answer | None:
     """The likeliest tree whose value is the key, or that rounds to it where the question wants whole things."""
-    exact = [answer for answer in rank_answers(candidates, leaves, Question()) if _is_key(answer.tree.value, key)]
-    rounded = [a for a in rank_answers(candidates, leaves, question) if a.is_rounded and a.tree.value == key]
+    exact = [answer for answer in rank_answers(candidates, leaf, leaves, Question()) if _is_key(answer.tree.value, key)]
+    rounded = [a for a in rank_answers(candidates, leaf, leaves, question) if a.is_rounded and a.tree.value == key]
     return max(exact + rounded, key=lambda answer: answer.probability, default=None)
 
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 from ..bundle import CALIBRATION, Bundle
-from ..expressions.grammar import LEAF
 from ..text.question import Question
 from .choice import Answer
 
@@ -56,11 +55,17 @@ def calibration_of(bundle: Bundle) -> Calibration:
 
 
 def features(
-    answers: Sequence[Answer], question: Question, constants: int, quantities: int, tokens: int, unknown: float
+    answers: Sequence[Answer],
+    question: Question,
+    leaf: int,
+    constants: int,
+    quantities: int,
+    tokens: int,
+    unknown: float,
 ) -> list[float]:
     best = answers[0]
     probability = min(max(best.probability, 1e-6), 1 - 1e-4)
-    first = LEAF + constants
+    first = leaf + constants
     copies = [choice for choice in best.prefix if choice >= first]
     used = len(set(copies))
     return [
@@ -69,7 +74,7 @@ def features(
         answers[1].probability if len(answers) > 1 else 0.0,
         math.log(len(best.prefix)),
         1 - used / quantities,
-        float(sum(LEAF < choice < first for choice in best.prefix)),  # besides 1
+        float(sum(leaf < choice < first for choice in best.prefix)),  # besides 1
         float(len(copies) - used),
         float(best.is_awkward or best.is_rounded),
         float(best.tree.value.denominator == 1),

@@ -77,16 +77,22 @@ class Core:
         return Problem(encoded, self._constants + copies, examine(reading), unknown)
 
     def answers(self, problem: Problem, candidates: Candidates) -> list[Answer]:
-        answers = rank_answers(candidates, problem.leaves, problem.question)
+        answers = rank_answers(candidates, self.spec.leaf, problem.leaves, problem.question)
         if len(candidates) == 1 and self.beam > 1 and (not answers or (answers[0].fault and not answers[0].is_rounded)):
             wider = self.engine.search([problem.encoded], self.beam, False)[0]
-            return rank_answers(wider, problem.leaves, problem.question)
+            return rank_answers(wider, self.spec.leaf, problem.leaves, problem.question)
         return answers
 
     def features(self, problem: Problem, answers: Sequence[Answer]) -> list[float]:
         tokens, positions = problem.encoded
         return confidence.features(
-            answers, problem.question, len(self._constants), len(positions), len(tokens), problem.unknown
+            answers,
+            problem.question,
+            self.spec.leaf,
+            len(self._constants),
+            len(positions),
+            len(tokens),
+            problem.unknown,
         )
 
     def relate(self, text: str, prefix: Prefix) -> list[str | None]:

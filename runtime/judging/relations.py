@@ -8,14 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..bundle import RELATION_NAMES, RELATIONS, Bundle
+from ..bundle import RELATION_NAMES, RELATIONS, Bundle, Spec
 from ..bundle.architecture import MASKED
-from ..expressions.grammar import LEAF, OPERATORS, Prefix, right_children
+from ..expressions.grammar import Prefix, right_children
+from ..expressions.operators import TABLE
 from ..text.vocabulary import Encoded
 
-KINDS = LEAF + 3  # of an operand: each operator, the constant 1, another constant, a quantity
-PLACES = 1 + 2 * LEAF  # the root, or either side of each operator
-_ORDERED = tuple(map(OPERATORS.index, "-/^"))
 _SURE = 0.9
 
 
@@ -36,18 +34,25 @@ class Nodes(NamedTuple):
     is_ordered: Any  # [node, 1]: 0 for a sum or a product
 
 
-def nodes_of(prefix: Prefix, problem: Encoded, constants: int) -> Nodes:
-    rights, first, rows = right_children(prefix), LEAF + constants, list[tuple[Any, ...]]()
+def table_sizes(leaf: int) -> dict[str, int]:
+    """An operand's kind is an operator, the constant 1, another constant or a quantity. Its place is the root, or
+    either side of an operator."""
+    return {"kinds": leaf + 3, "operators": leaf, "places": 1 + 2 * leaf}
+
+
+def nodes_of(prefix: Prefix, problem: Encoded, spec: Spec) -> Nodes:
+    leaf = spec.leaf
+    rights, first, rows = right_children(prefix, leaf), leaf + len(spec.constants), list[tuple[Any, ...]]()
 
     def visit(at: int, place: int) -> tuple[NDArray[np.float32], int]:
         """A subtree's count of each token, and its kind."""
         candidate, counts = prefix[at], np.zeros(len(problem.tokens), np.float32)
         if candidate >= first:
             counts[problem.positions[candidate - first]] = 1
-            return counts, KINDS - 1
-        if candidate >= LEAF:
-            return counts, min(candidate, LEAF + 1)
-        is_ordered = candidate in _ORDERED
+            return counts, leaf + 2
+        if candidate >= leaf:
+            return counts, min(candidate, leaf + 1)
+        is_ordered = not TABLE[spec.operators[candidate]].commutes
         left, right = visit(at + 1, 1 + 2 * candidate), visit(rights[at], 1 + 2 * candidate + is_ordered)
         picks = [own / max(1, own.sum()) for own in (left[0], right[0])]
         rows.append((picks, [left[1], right[1]], candidate, place, [np.float32(is_ordered)]))
@@ -57,9 +62,9 @@ def nodes_of(prefix: Prefix, problem: Encoded, constants: int) -> Nodes:
     return Nodes(*map(np.array, zip(*rows, strict=True)))
 
 
-def allowed(classes: Sequence[Relation]) -> NDArray[np.float32]:
+def allowed(classes: Sequence[Relation], operators: Sequence[str]) -> NDArray[np.float32]:
     """[operator, class]: MASKED where the relation is about another operator."""
-    return np.array([[MASKED * (c.operator not in (None, sign)) for c in classes] for sign in OPERATORS], np.float32)
+    return np.array([[MASKED * (c.operator not in (None, sign)) for c in classes] for sign in operators], np.float32)
 
 
 def scores(weights: Mapping[str, Any], states: Any, hidden: Any, nodes: Nodes, softmax: Callable[[Any], Any]) -> Any:
@@ -94,13 +99,13 @@ class RelationHead:
 
     @cached_property
     def _weights(self) -> dict[str, NDArray[np.float32]]:
-        return self._bundle.floats(RELATIONS) | {"allowed": allowed(self.classes)}
+        return self._bundle.floats(RELATIONS) | {"allowed": allowed(self.classes, self._bundle.spec.operators)}
 
     def name(self, states: NDArray[np.float32], prefix: Prefix, problem: Encoded) -> list[str | None]:
         """For each operator, in the order of the steps. None stands for the catch-all, and for doubt."""
         if len(prefix) == 1:
             return []
-        nodes = nodes_of(prefix, problem, len(self._bundle.spec.constants))
+        nodes = nodes_of(prefix, problem, self._bundle.spec)
         chances = _softmax(scores(self._weights, states, 0, nodes, _softmax))
         return [self.classes[row.argmax()].text if row.max() > _SURE else None for row in chances]
 

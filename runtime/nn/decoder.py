@@ -7,7 +7,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..bundle.architecture import GOAL_HEADS, MASKED
-from ..expressions.grammar import LEAF
 from ..text.vocabulary import PAD
 from .encoder import Dropout, Norm
 
@@ -44,13 +43,13 @@ class Gate(nn.Module):
 class Reader(nn.Module):
     """The half of a decoder that turns a goal into a choice among the candidates. The draft has one too."""
 
-    def __init__(self, width: int, constants: int, dropout: Dropout) -> None:
+    def __init__(self, width: int, operators: int, constants: int, dropout: Dropout) -> None:
         super().__init__()
-        self.width = width
+        self.width, self.leaf = width, operators
         self.query = nn.Linear(width, width, bias=False)
         self.reader = Gate(2 * width, width, 1)
         self.norm = Norm(width)
-        self.symbols = nn.Parameter(torch.randn(LEAF + constants, width) * 0.3)
+        self.symbols = nn.Parameter(torch.randn(operators + constants, width) * 0.3)
         self.dropout = dropout
 
     def attend(self, queries: Tensor, memory: Memory) -> Tensor:
@@ -78,14 +77,14 @@ class Reader(nn.Module):
 
 
 class Decoder(Reader):
-    def __init__(self, width: int, constants: int, dropout: Dropout) -> None:
-        super().__init__(width, constants, dropout)
+    def __init__(self, width: int, operators: int, constants: int, dropout: Dropout) -> None:
+        super().__init__(width, operators, constants, dropout)
         self.key = nn.Linear(width, width, bias=False)
         self.pointer = nn.Linear(width, width, bias=False)
         self.constants = nn.Parameter(torch.randn(constants, width))
-        self.left_goal = Gate(width, width, LEAF)
-        self.right_goal = Gate(2 * width, width, LEAF)
-        self.subtree = Gate(2 * width, width, LEAF)
+        self.left_goal = Gate(width, width, operators)
+        self.right_goal = Gate(2 * width, width, operators)
+        self.subtree = Gate(2 * width, width, operators)
 
     def remember(self, states: Tensor, tokens: Tensor, positions: Tensor) -> Memory:
         """`positions` is [batch, quantities], with -1 for padding."""

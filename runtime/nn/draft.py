@@ -4,7 +4,6 @@ import torch
 from torch import Tensor, nn
 
 from ..bundle.architecture import ABSENT, DRAFT_SLOTS, MASKED, PROPOSALS, TRUSTED, ancestors
-from ..expressions.grammar import LEAF
 from .decoder import Memory, Reader
 from .encoder import Dropout
 
@@ -14,8 +13,8 @@ class Draft(Reader):
 
     above: Tensor
 
-    def __init__(self, width: int, constants: int, rounds: int, dropout: float = 0.0) -> None:
-        super().__init__(width, constants, Dropout(dropout))
+    def __init__(self, width: int, operators: int, constants: int, rounds: int, dropout: float = 0.0) -> None:
+        super().__init__(width, operators, constants, Dropout(dropout))
         self.slots = nn.Parameter(torch.randn(DRAFT_SLOTS, width) * 0.5)
         self.mix = nn.Parameter(torch.zeros(rounds - 1, DRAFT_SLOTS, DRAFT_SLOTS))
         above = [[float(a in ancestors(slot)) for slot in range(DRAFT_SLOTS)] for a in range(DRAFT_SLOTS)]
@@ -35,7 +34,7 @@ class Draft(Reader):
         """
         choices = self(memory)
         slots, candidates = (torch.arange(size, device=choices.device) for size in choices.shape[1:])
-        choices = torch.where((slots[:, None] >= DRAFT_SLOTS // 2) & (candidates < LEAF), MASKED, choices)
+        choices = torch.where((slots[:, None] >= DRAFT_SLOTS // 2) & (candidates < self.leaf), MASKED, choices)
         scores, ranked = choices.topk(2)
         margins = torch.where(self._present(ranked[..., 0]), scores[..., 0] - scores[..., 1], -MASKED)
         closest = (-margins).topk(PROPOSALS - 1).indices
@@ -47,4 +46,4 @@ class Draft(Reader):
 
     def _present(self, trees: Tensor) -> Tensor:
         """Slots with only operators above them."""
-        return (trees >= LEAF).float() @ self.above < 0.5
+        return (trees >= self.leaf).float() @ self.above < 0.5

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..expressions.grammar import LEAF, Prefix, right_children
+from ..expressions.grammar import Prefix, right_children
 from .decoder import Decoder, Memory
 
 Node = tuple[int, int]  # a tree, and a place in its prefix
@@ -29,15 +29,17 @@ class _Level(NamedTuple):
 class Forest:
     """The indices for sweeping trees. `problems` gives each tree's row in the memory."""
 
-    def __init__(self, trees: Sequence[Prefix], problems: Sequence[int], device: torch.device | str = "cpu") -> None:
+    def __init__(
+        self, trees: Sequence[Prefix], problems: Sequence[int], leaf: int, device: torch.device | str = "cpu"
+    ) -> None:
         def tensor(values: Sequence[int]) -> Tensor:
             return torch.tensor(values, dtype=torch.long, device=device)
 
-        rights = [right_children(tree) for tree in trees]
+        rights = [right_children(tree, leaf) for tree in trees]
         by_height = _needed_subtrees(trees, rights)
         rows = {node: row for row, node in enumerate(node for nodes in by_height for node in nodes)}
         leaves = by_height[0] if by_height else []
-        self._leaves = tensor([problems[t] for t, _ in leaves]), tensor([trees[t][i] - LEAF for t, i in leaves])
+        self._leaves = tensor([problems[t] for t, _ in leaves]), tensor([trees[t][i] - leaf for t, i in leaves])
         self._merges = [
             (
                 tensor([rows[t, i + 1] for t, i in nodes]),
@@ -53,7 +55,7 @@ class Forest:
         while level:
             self.nodes += level
             owners, seats, row = _seat([problems[t] for t, _ in level])
-            parents = [index for index, (t, i) in enumerate(level) if trees[t][i] < LEAF]
+            parents = [index for index, (t, i) in enumerate(level) if trees[t][i] < leaf]
             inner = [level[index] for index in parents]
             operators, lefts = [trees[t][i] for t, i in inner], [rows[t, i + 1] for t, i in inner]
             self._levels.append(_Level(tensor(owners), tensor(seats), row, *map(tensor, (parents, operators, lefts))))

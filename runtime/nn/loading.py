@@ -20,7 +20,11 @@ def as_arrays(weights: Mapping[str, Tensor]) -> dict[str, NDArray[np.float32]]:
 
 
 def new_student(spec: Spec, dropout: float = 0.0) -> Student:
-    return Student(spec.architecture, len(spec.vocabulary.words), len(spec.constants), dropout)
+    return Student(spec.architecture, len(spec.vocabulary.words), spec.leaf, len(spec.constants), dropout)
+
+
+def new_draft(spec: Spec, rounds: int) -> Draft:
+    return Draft(spec.architecture.width, spec.leaf, len(spec.constants), rounds)
 
 
 def new_teacher(spec: Spec, dropout: float = 0.0, layer_dropout: float = 0.0) -> Teacher:
@@ -31,6 +35,7 @@ def new_teacher(spec: Spec, dropout: float = 0.0, layer_dropout: float = 0.0) ->
         rank=spec.teacher.rank,
         width=spec.architecture.width,
         words=len(spec.vocabulary.words),
+        operators=spec.leaf,
         constants=len(spec.constants),
         dropout=dropout,
         layer_dropout=layer_dropout,
@@ -56,7 +61,7 @@ def load_model(bundle: Bundle) -> Student | Teacher:
 
 def load_draft(bundle: Bundle) -> Draft:
     weights = tensors(bundle, DRAFT)
-    draft = Draft(bundle.spec.architecture.width, len(bundle.spec.constants), len(weights["mix"]) + 1)
+    draft = new_draft(bundle.spec, len(weights["mix"]) + 1)
     draft.load_state_dict(weights)
     return draft.eval()
 

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from ..bundle.architecture import MASKED
-from ..expressions.grammar import LEAF, MAX_DEPTH, MAX_NODES
+from ..expressions.grammar import MAX_DEPTH, MAX_NODES
 from .decoder import Decoder, Memory
 
 
@@ -21,20 +21,21 @@ class State(NamedTuple):
     score: Tensor  # the log-probability so far; MASKED or below in an empty seat
     counters: Tensor  # int32 [4]: nodes written, operands still needed, the stack's depth, and 1 while it waits
     tree: Tensor  # int32 [MAX_NODES]
-    operators: Tensor  # int32 [MAX_DEPTH]; LEAF is added once the left operand is whole
+    operators: Tensor  # int32 [MAX_DEPTH]; their count is added once the left operand is whole
     carried: Tensor  # [width]: the next goal, or while it waits a subtree
     stack: Tensor  # [MAX_DEPTH, width]: an operator's node state, then its left subtree
 
 
 def step(decoder: Decoder, memory: Memory, state: State, greedy: bool) -> tuple[State, Tensor]:
     """The next state, and for each problem whether all its hypotheses are whole."""
+    leaf = decoder.leaf
     length, needed, depth, waiting = state.counters.split(1, -1)
     carried = torch.where(length == 0, memory.root[:, None], state.carried)
     nodes = decoder.pursue(carried, memory)
     choices = decoder.log_probabilities(nodes, memory.pointers, memory.absent)
     candidates = _range(choices.shape[-1], nodes)
     is_full = (length + needed >= MAX_NODES - 1) | (depth == MAX_DEPTH)
-    choices = torch.where(is_full & (candidates < LEAF), MASKED, choices)
+    choices = torch.where(is_full & (candidates < leaf), MASKED, choices)
     writes = needed > waiting * MAX_NODES
     if greedy:
         gain, choice = choices.topk(1)
@@ -50,19 +51,19 @@ def step(decoder: Decoder, memory: Memory, state: State, greedy: bool) -> tuple[
         writes = needed > waiting * MAX_NODES
 
     choice = choice.int()
-    opens = writes & (choice < LEAF)
+    opens = writes & (choice < leaf)
     needed = needed + 2 * opens.int() - writes.int()
-    subtree = torch.where(writes, (candidates[LEAF:] == choice).to(nodes.dtype) @ memory.leaves, carried)
+    subtree = torch.where(writes, (candidates[leaf:] == choice).to(nodes.dtype) @ memory.leaves, carried)
     closes = ~opens & (needed > 0)
 
     operator, saved = _top(state, depth)
-    merges = closes & (operator >= LEAF)
-    subtree = torch.where(merges, decoder.merge(saved, subtree, operator[..., 0] % LEAF), subtree)
+    merges = closes & (operator >= leaf)
+    subtree = torch.where(merges, decoder.merge(saved, subtree, operator[..., 0] % leaf), subtree)
     depth = depth - merges.int()
 
     operator, saved = _top(state, depth)
-    turns = closes & (operator < LEAF)  # the subtree is a left operand, so the right one's goal comes next
-    kind = (torch.where(opens, choice, operator) % LEAF)[..., 0]
+    turns = closes & (operator < leaf)  # the subtree is a left operand, so the right one's goal comes next
+    kind = (torch.where(opens, choice, operator) % leaf)[..., 0]
     carried = torch.where(
         opens, decoder.left(nodes, kind), torch.where(turns, decoder.right(saved, subtree, kind), subtree)
     )
@@ -72,7 +73,7 @@ def step(decoder: Decoder, memory: Memory, state: State, greedy: bool) -> tuple[
         score=score,
         counters=torch.cat([length + writes.int(), needed, depth, (closes & ~turns).int()], -1),
         tree=torch.where(_range(MAX_NODES, nodes) == length, choice, state.tree),
-        operators=torch.where(changed, torch.where(opens, choice, operator + LEAF), state.operators),
+        operators=torch.where(changed, torch.where(opens, choice, operator + leaf), state.operators),
         carried=carried,
         stack=torch.where(changed[..., None], torch.where(opens, nodes, subtree)[:, :, None], state.stack),
     ), (needed[..., 0] if greedy else needed[..., 0] * (score > MASKED / 2).int()).amax(1) == 0

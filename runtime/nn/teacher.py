@@ -40,6 +40,7 @@ class Teacher(nn.Module):
         rank: int,
         width: int,
         words: int,
+        operators: int,
         constants: int,
         dropout: float = 0.0,
         layer_dropout: float = 0.0,
@@ -63,7 +64,7 @@ class Teacher(nn.Module):
         self.quantities = QuantityEmbedding(backbone.width, 0.0)
         self.projector = nn.Linear(backbone.width, width)
         self.norm = Norm(width)
-        self.decoder = Decoder(width, constants, Dropout(dropout))
+        self.decoder = Decoder(width, operators, constants, Dropout(dropout))
 
     def train(self, mode: bool = True) -> "Teacher":
         super().train(mode)

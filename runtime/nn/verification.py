@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from ..bundle.architecture import DRAFT_LEVELS, DRAFT_SLOTS, ancestors, slots_in_prefix_order
-from ..expressions.grammar import LEAF, MAX_DEPTH, MAX_NODES
+from ..expressions.grammar import MAX_DEPTH, MAX_NODES
 from .decoder import Decoder, Memory
 from .search import State
 
@@ -66,13 +66,13 @@ class Verifier(nn.Module):
             MAX_NODES, dtype=values.dtype, device=trees.device
         )
         length = accepted.sum(-1, keepdim=True)
-        needed = 1 + 2 * (accepted * (values < LEAF)).sum(-1, keepdim=True) - length
+        needed = 1 + 2 * (accepted * (values < decoder.leaf)).sum(-1, keepdim=True) - length
         depth = (on_left + on_right).sum((1, 2), keepdim=True)
         state = State(
             score=(accepted * gains).sum(-1),
             counters=torch.cat([length, needed, depth, depth * 0], -1).int(),
             tree=((accepted * values) @ places.float()).int(),
-            operators=(on_left * values + on_right * (values + LEAF)).sum(-1)[:, None].int(),
+            operators=(on_left * values + on_right * (values + decoder.leaf)).sum(-1)[:, None].int(),
             carried=take(stop, goals),
             stack=(take(on_left, nodes) + take(on_right[..., :_INNER], lefts))[:, None],
         )
@@ -81,15 +81,15 @@ class Verifier(nn.Module):
 
 def _sweep(decoder: Decoder, memory: Memory, trees: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """[batch, slot, proposal] -> [batch, slot × proposal, width]: the goals, the node states and the left subtrees."""
-    numbers = torch.arange(memory.leaves.shape[1], dtype=torch.int32, device=trees.device) + LEAF
+    numbers = torch.arange(memory.leaves.shape[1], dtype=torch.int32, device=trees.device) + decoder.leaf
     levels = [level.flatten(1) for level in trees.split([2**level for level in range(DRAFT_LEVELS)], 1)]
-    operators = [(level + LEAF) % LEAF for level in levels[:-1]]
+    operators = [(level + decoder.leaf) % decoder.leaf for level in levels[:-1]]
     lefts, rights = list[Tensor](), list[Tensor]()
     for level in range(DRAFT_LEVELS - 1, 0, -1):
         subtrees = (levels[level][..., None] == numbers).to(memory.leaves.dtype) @ memory.leaves
         if lefts:
             subtrees = torch.where(
-                levels[level][..., None] < LEAF, decoder.merge(lefts[0], rights[0], operators[level]), subtrees
+                levels[level][..., None] < decoder.leaf, decoder.merge(lefts[0], rights[0], operators[level]), subtrees
             )
         left, right = subtrees.reshape(trees.shape[0], 2, -1, decoder.width).unbind(1)
         lefts, rights = [left, *lefts], [right]

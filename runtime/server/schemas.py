@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from ..expressions.operators import TABLE
+
 MAX_TEXTS = 1000
 MAX_BODY_BYTES = 2 << 20
 
@@ -44,7 +46,7 @@ class Operand(Quantity):
 
 
 class Step(BaseModel):
-    operator: Literal["+", "-", "*", "/", "^", "ceil", "floor"]
+    operator: str = Field(json_schema_extra={"enum": list(TABLE)})
     operands: list[Operand]
     value: str
     text: str

@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 
 from penjing.runtime import Solution, Solver, parse_equation
 from penjing.runtime.bundle import Bundle
-from penjing.runtime.expressions.grammar import LEAF
 
 CABBAGES = "菜场运来4车白菜，每车250千克，一共运来多少千克？"
 
@@ -21,9 +20,9 @@ class Scripted:
     """An engine that returns given trees, written as in "/ 0 1", where a digit is a quantity."""
 
     def __init__(self, trees, spec):
-        first = LEAF + len(spec.constants)
+        first = spec.leaf + len(spec.constants)
         self.found = [
-            (tuple(first + int(t) if t.isdigit() else "+-*/^".index(t) for t in tree.split()), s)
+            (tuple(first + int(t) if t.isdigit() else spec.operators.index(t) for t in tree.split()), s)
             for tree, s in trees.items()
         ]
 
@@ -181,7 +180,7 @@ def test_a_key_gives_only_working_that_reaches_it(solver):
 
 
 def test_only_unsure_problems_go_to_the_fallback():
-    class Distiller:
+    class Teacher:
         def __init__(self, reply):
             self.reply, self.asked = reply, []
 
@@ -189,11 +188,11 @@ def test_only_unsure_problems_go_to_the_fallback():
             self.asked.append(text)
             return self.reply
 
-    teacher = Distiller(Solution(Fraction(1000), "250*4", 1.0, "ok"))
+    teacher = Teacher(Solution(Fraction(1000), "250*4", 1.0, "ok"))
     assert scripted({"+ 0 1": -2}, fallback=teacher).solve_many([CABBAGES, ""])[0].working() == "250 × 4 = 1000"
     assert scripted({"* 0 1": -1e-4}, fallback=teacher).solve(CABBAGES).equation == "4*250"
     assert teacher.asked == [CABBAGES]
-    kept = scripted({"+ 0 1": -2}, fallback=Distiller(Solution(None, None, 0.0, "refused", "no"))).solve(CABBAGES)
+    kept = scripted({"+ 0 1": -2}, fallback=Teacher(Solution(None, None, 0.0, "refused", "no"))).solve(CABBAGES)
     assert (kept.status, kept.answer) == ("unsure", 254)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...bundle.architecture import GOAL_HEADS
-from ...expressions.grammar import LEAF, MAX_QUANTITIES
+from ...expressions.grammar import MAX_QUANTITIES
 from .encoder import LOG2_E, copy
 from .kernels import HEADER, PANEL, aligned, pack
 from .lanes import LANES, exp2, fill, fma, largest, load, maximum, store, total, total_by_fours
@@ -121,7 +121,7 @@ def decoder_space(weights: DecoderWeights, tokens: int, nodes: int, pool: int) -
         joined=aligned((nodes, 2 * width)),
         wide=aligned((nodes, 2 * width)),
         scores=aligned((tokens, LANES)),
-        choices=aligned((nodes, (LEAF + constants + MAX_QUANTITIES) // LANES * LANES + LANES)),
+        choices=aligned((nodes, (len(weights.reader.symbols) + MAX_QUANTITIES) // LANES * LANES + LANES)),
         rows=Quantized(aligned((max(nodes, tokens), 2 * width + 64), np.int8), aligned((max(nodes, tokens),))),
     )
     space.pool[:constants] = weights.constants
@@ -152,8 +152,14 @@ def remember(weights: DecoderWeights, memory: Memory, space: Space, positions: I
 
 
 @inner
-def leaf_row(memory: Memory, problem: int, candidate: int, constants: int) -> int:
-    return candidate - LEAF + (memory.quantity_starts[problem] if candidate >= LEAF + constants else 0)
+def first_leaf(weights: DecoderWeights) -> int:
+    return len(weights.left.bias)
+
+
+@inner
+def leaf_row(weights: DecoderWeights, memory: Memory, problem: int, candidate: int) -> int:
+    is_quantity = candidate >= len(weights.reader.symbols)
+    return candidate - first_leaf(weights) + (memory.quantity_starts[problem] if is_quantity else 0)
 
 
 @inner

@@ -14,7 +14,7 @@ from numba.core import caching, event
 from numpy.typing import NDArray
 
 from ...bundle.architecture import SURE
-from .decoder import NEVER, DecoderWeights, Memory, Space, remember
+from .decoder import NEVER, DecoderWeights, Memory, Space, first_leaf, remember
 from .encoder import EncoderSpace, EncoderWeights, encode, tabulate
 from .products import KERNEL, OPTIONS, Floats, Integers, inner, variable
 from .search import Beam, search, start
@@ -69,7 +69,9 @@ def solve(
         for p in range(problems):
             start(beam, p, p, roots + p, one)
             if draft is not None:
-                pack.counts[0] = propose(draft, memory, space, beam.jobs, work.proposals, p, roots + p)
+                pack.counts[0] = propose(
+                    draft, first_leaf(decoder), memory, space, beam.jobs, work.proposals, p, roots + p
+                )
                 verify(decoder, memory, space, beam, work.proposals, pack.counts[0], p)
             pack.counts[1] = beam.seats[p].length
         pack.counts[2] = search(decoder, memory, space, beam, problems, one)

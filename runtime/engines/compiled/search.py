@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...expressions.grammar import LEAF, MAX_DEPTH, MAX_NODES
-from .decoder import NEVER, OWNER, DecoderWeights, Memory, Space, add_job, combine, leaf_row, pursue, weigh
+from ...expressions.grammar import MAX_DEPTH, MAX_NODES
+from .decoder import NEVER, OWNER, DecoderWeights, Memory, Space, add_job, combine, first_leaf, leaf_row, pursue, weigh
 from .products import Integers, inner, variable
 
 _COUNTERS = ("problem", "length", "needed", "depth", "top", "carried", "node", "choice")
@@ -19,7 +19,7 @@ HYPOTHESIS = np.dtype(
     ],
     align=True,
 )
-# A stack is a linked list of frames that never change. LEAF is added to an operator once its left operand is whole.
+# A stack is a linked list of frames that never change. An operator past the last has its left operand whole.
 FRAME = np.dtype([("below", np.int64), ("operator", np.int64), ("row", np.int64)])
 
 
@@ -75,14 +75,14 @@ def search(weights: DecoderWeights, memory: Memory, space: Space, beam: Beam, pr
 @inner
 def _choose(weights: DecoderWeights, memory: Memory, space: Space, beam: Beam, first: int, width: int) -> None:
     """Fill a problem's seats with its best extensions. A whole or waiting hypothesis competes as it stands."""
-    best = beam.spare
+    best, leaf = beam.spare, first_leaf(weights)
     for seat in range(width):
         best[seat].score, best[seat].needed = NEVER, 0
     for seat in range(first, first + width):
         own = beam.seats[seat]
         is_full = own.length + own.needed + 2 > MAX_NODES or own.depth >= MAX_DEPTH
         count = weigh(weights.reader.symbols, memory, space, own.node, own.problem, variable(0)) if own.node >= 0 else 1
-        for candidate in range(LEAF if is_full and own.node >= 0 else 0, count):
+        for candidate in range(leaf if is_full and own.node >= 0 else 0, count):
             score = own.score + space.choices[0, candidate] if own.node >= 0 else own.score
             place = width
             while place and score > best[place - 1].score:
@@ -100,12 +100,13 @@ def _choose(weights: DecoderWeights, memory: Memory, space: Space, beam: Beam, f
 def _advance(weights: DecoderWeights, memory: Memory, space: Space, beam: Beam, seats: int) -> None:
     """Write each choice, merge at most one subtree, and make the next goals."""
     lefts = merges = rights = variable(0)
+    leaf = first_leaf(weights)
     for seat in range(seats):
         own = beam.seats[seat]
         if own.needed and not own.waiting:
             own.tree[own.length] = own.choice
             own.length += 1
-            if own.choice < LEAF:
+            if own.choice < leaf:
                 own.needed, own.depth, own.top = (
                     own.needed + 1,
                     own.depth + 1,
@@ -114,19 +115,19 @@ def _advance(weights: DecoderWeights, memory: Memory, space: Space, beam: Beam, 
                 lefts = add_job(beam.lefts, lefts, own.node, own.node, own.choice, seat)
             else:
                 own.needed -= 1
-                own.carried, own.waiting = leaf_row(memory, own.problem, own.choice, len(weights.constants)), True
-        if own.needed and own.waiting and beam.frames[own.top].operator >= LEAF:
+                own.carried, own.waiting = leaf_row(weights, memory, own.problem, own.choice), True
+        if own.needed and own.waiting and beam.frames[own.top].operator >= leaf:
             frame = beam.frames[own.top]
-            merges = add_job(beam.jobs, merges, frame.row, own.carried, frame.operator - LEAF, seat)
+            merges = add_job(beam.jobs, merges, frame.row, own.carried, frame.operator - leaf, seat)
             own.top, own.depth = frame.below, own.depth - 1
     _carry(beam, beam.lefts, lefts, combine(weights.left, space, beam.lefts, lefts))
     _carry(beam, beam.jobs, merges, combine(weights.subtree, space, beam.jobs, merges))
     for seat in range(seats):
         own = beam.seats[seat]
-        if own.needed and own.waiting and beam.frames[own.top].operator < LEAF:
+        if own.needed and own.waiting and beam.frames[own.top].operator < leaf:
             frame = beam.frames[own.top]
             rights = add_job(beam.jobs, rights, frame.row, own.carried, frame.operator, seat)
-            own.top, own.waiting = push(beam, frame.below, frame.operator + LEAF, own.carried), False
+            own.top, own.waiting = push(beam, frame.below, frame.operator + leaf, own.carried), False
     _carry(beam, beam.jobs, rights, combine(weights.right, space, beam.jobs, rights))
 
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ...bundle.architecture import ABSENT, DRAFT_LEVELS, DRAFT_SLOTS, PROPOSALS, TRUSTED, slots_in_prefix_order
-from ...expressions.grammar import LEAF
 from .decoder import (
     OWNER,
     DecoderWeights,
@@ -15,6 +14,7 @@ from .decoder import (
     Stored,
     add_job,
     combine,
+    first_leaf,
     leaf_row,
     pack_reader,
     pursue,
@@ -55,20 +55,27 @@ def proposal_space() -> Proposals:
 
 @inner
 def propose(
-    draft: DraftWeights, memory: Memory, space: Space, jobs: Integers, out: Proposals, problem: int, root: int
+    draft: DraftWeights,
+    leaf: int,
+    memory: Memory,
+    space: Space,
+    jobs: Integers,
+    out: Proposals,
+    problem: int,
+    root: int,
 ) -> int:
     """The draft's likeliest tree, then that tree with its closest calls reversed. Returns how many."""
     nodes = _draft_states(draft, memory, space, jobs, problem, root)
     for slot in range(DRAFT_SLOTS):
         count = weigh(draft.reader.symbols, memory, space, nodes + slot, problem, slot)
-        least = LEAF if slot >= _LAST_LEVEL else 0
+        least = leaf if slot >= _LAST_LEVEL else 0
         out.ranked[slot, 0] = best = _best(space.choices, slot, least, count, variable(ABSENT))
         out.ranked[slot, 1] = _best(space.choices, slot, least, count, best)
     trust, changed, taken = np.float32(0), variable(ABSENT), 0
     for proposal in range(PROPOSALS):
         tree, score = out.trees[proposal * DRAFT_SLOTS :], np.float32(0)
         for slot in range(DRAFT_SLOTS):
-            is_present = slot == 0 or ABSENT < tree[(slot - 1) // 2] < LEAF
+            is_present = slot == 0 or ABSENT < tree[(slot - 1) // 2] < leaf
             tree[slot] = out.ranked[slot, 1 if slot == changed else 0] if is_present else ABSENT
             score += space.choices[slot, tree[slot]] if is_present else np.float32(0)
         trust += np.exp(score)
@@ -88,7 +95,7 @@ def verify(
     weights: DecoderWeights, memory: Memory, space: Space, beam: Beam, drafted: Proposals, count: int, seat: int
 ) -> None:
     """Move a seat from its root goal to the end of the longest proposed prefix that it would have chosen itself."""
-    own = beam.seats[seat]
+    own, leaf = beam.seats[seat], first_leaf(weights)
     _sweep_up(weights, memory, space, beam.jobs, drafted, count, own.problem)
     _sweep_down(weights, memory, space, beam.jobs, drafted, count, own.problem, own.carried)
     kept, stop = 0, 0
@@ -104,7 +111,7 @@ def verify(
                 own.tree[length] = choice  # accepted prefixes all agree
                 length, needed, score = (
                     length + 1,
-                    needed + (1 if choice < LEAF else -1),
+                    needed + (1 if choice < leaf else -1),
                     score + space.choices[0, choice],
                 )
         if length > own.length:
@@ -116,7 +123,7 @@ def verify(
         if (stop + 1) >> shift:
             above, went_right = kept + ((stop + 1) >> shift) - 1, (stop + 1) >> (shift - 1) & 1
             row = drafted.subtrees[2 * above - kept + 1] if went_right else drafted.nodes[above]
-            own.top, own.depth = push(beam, own.top, drafted.trees[above] + LEAF * went_right, row), own.depth + 1
+            own.top, own.depth = push(beam, own.top, drafted.trees[above] + leaf * went_right, row), own.depth + 1
 
 
 @inner
@@ -157,8 +164,8 @@ def _sweep_up(
         for base in range(0, count * DRAFT_SLOTS, DRAFT_SLOTS):
             for slot in range(2**level - 1, 2 ** (level + 1) - 2):  # no goal reads the right edge
                 choice, left = drafted.trees[base + slot], base + 2 * slot + 1
-                if choice >= LEAF:
-                    drafted.subtrees[base + slot] = leaf_row(memory, problem, choice, len(weights.constants))
+                if choice >= first_leaf(weights):
+                    drafted.subtrees[base + slot] = leaf_row(weights, memory, problem, choice)
                 elif choice != ABSENT:
                     merges = add_job(
                         jobs, merges, drafted.subtrees[left], drafted.subtrees[left + 1], choice, base + slot

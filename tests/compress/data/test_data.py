@@ -18,21 +18,28 @@ from penjing.runtime.banks import Row
 from penjing.runtime.banks.samples import sample_rows
 from penjing.runtime.banks.wording import near_duplicates
 from penjing.runtime.bundle.architecture import slots_to_prefix
-from penjing.runtime.expressions.grammar import LEAF, build, depths
+from penjing.runtime.expressions.grammar import build, depths
+from penjing.runtime.expressions.operators import OPERATORS
 from penjing.runtime.expressions.tree import Tree, walk
 from penjing.runtime.text.reading import read
 
+LEAF = len(OPERATORS)
 LEAVES = [Tree(Fraction(value)) for value in (1, 101, 1009, 10007, 100003)]
 PREFIXES = st.recursive(
     st.integers(LEAF, LEAF + 4).map(lambda leaf: (leaf,)),
-    lambda trees: st.builds(lambda operator, left, right: (operator, *left, *right), st.integers(0, 3), trees, trees),
+    lambda trees: st.builds(
+        lambda operator, left, right: (operator, *left, *right),
+        st.sampled_from([0, 1, 2, 3, 0, 1, 2, 3, 5, 6, 7]),
+        trees,
+        trees,
+    ),
     max_leaves=6,
 )
 
 
 def value(prefix, leaves=LEAVES):
     try:
-        return build(prefix, leaves).value
+        return build(prefix, LEAF, leaves).value
     except ValueError:
         return None
 
@@ -44,20 +51,22 @@ def corpus_of(rows):
 @given(PREFIXES)
 def test_equivalent_forms_keep_the_value(prefix):
     assume(value(prefix) is not None)
-    forms = equivalent_forms(prefix, 16)
+    forms = equivalent_forms(prefix, LEAF, 16)
     assert forms[0] == prefix
     assert len(set(forms)) == len(forms) <= 16
     assert {value(form) for form in forms} - {None} == {value(prefix)}
 
 
 def test_forms_reach_the_usual_other_ways_of_writing():
-    forms = {str(build(form, LEAVES)) for form in equivalent_forms((1, 6, 2, 6, 7), 16)}
+    forms = {
+        str(build(form, LEAF, LEAVES)) for form in equivalent_forms((1, LEAF + 1, 2, LEAF + 1, LEAF + 2), LEAF, 16)
+    }
     assert {"101-101*1009", "101-1009*101", "101*(1-1009)", "(1-1009)*101"} <= forms
 
 
 @given(PREFIXES, st.integers(1, 4))
 def test_a_tree_solved_for_a_leaf_gives_that_leaf(prefix, index):
-    solved, whole = solve_for(prefix, LEAF + index), value(prefix)
+    solved, whole = solve_for(prefix, LEAF, LEAF + index), value(prefix)
     assume(solved and whole)
     assert value(solved, [Tree(whole) if i == index else leaf for i, leaf in enumerate(LEAVES)]) in (
         LEAVES[index].value,
@@ -67,8 +76,8 @@ def test_a_tree_solved_for_a_leaf_gives_that_leaf(prefix, index):
 
 @given(PREFIXES)
 def test_shallow_trees_fit_the_drafts_slots(prefix):
-    assume(max(depths(prefix)) < 4)
-    assert slots_to_prefix(to_slots(prefix)) == prefix
+    assume(max(depths(prefix, LEAF)) < 4)
+    assert slots_to_prefix(to_slots(prefix, LEAF)) == prefix
 
 
 @pytest.mark.parametrize(
@@ -124,7 +133,7 @@ def test_a_reversed_problem_states_the_answer_and_asks_for_a_quantity():
         == "小红有[units]个苹果,他们一共有[units]个苹果,小明有多少个苹果[SEP]"
     )
     assert (
-        str(build(first.forms[0], [Tree(v) for v in [*corpus.constants, *(slot.value for slot in first.slots)]]))
+        str(build(first.forms[0], LEAF, [Tree(v) for v in [*corpus.constants, *(slot.value for slot in first.slots)]]))
         == "8-3"
     )
 

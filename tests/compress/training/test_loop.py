@@ -18,7 +18,7 @@ from penjing.runtime.banks import Row
 from penjing.runtime.banks.samples import sample_rows
 from penjing.runtime.bundle import Bundle
 from penjing.runtime.bundle.architecture import Architecture
-from penjing.runtime.expressions.grammar import LEAF, build
+from penjing.runtime.expressions.grammar import build
 from penjing.runtime.expressions.tree import Tree
 from penjing.runtime.nn.loading import load_student
 from penjing.runtime.nn.student import Student
@@ -29,7 +29,7 @@ SCHEDULE = Schedule(epochs=2, batch=16)
 def make_task(rows=None, **options):
     corpus = build_corpus(rows or sample_rows("zh", 48), None, max_characters=None, max_words=500, max_constants=8)
     torch.manual_seed(0)
-    student = Student(Architecture(64, 1, 4, 64), len(corpus.vocabulary.words), len(corpus.constants), 0.1)
+    student = Student(Architecture(64, 1, 4, 64), len(corpus.vocabulary.words), corpus.leaf, len(corpus.constants), 0.1)
     return StudentTask(student, corpus, Augmentation(), **options)
 
 
@@ -91,7 +91,7 @@ def test_either_mention_of_a_value_is_a_right_target():
     _, tokens, positions = task._batch(items)
     memory = task.model.decoder.remember(task.model.encode(tokens), tokens, positions)
     _, choices, losses, _ = task._nodes(task.model.decoder, memory, items, 0.0)
-    first = LEAF + len(task._constants)
+    first = task._corpus.leaf + len(task._corpus.constants)
     assert losses[1].item() == pytest.approx(-choices[1, first : first + 2].exp().sum().log().item(), abs=1e-5)
     assert losses[2].item() == pytest.approx(-choices[2, first + 2].item(), abs=1e-5)
 
@@ -105,12 +105,21 @@ def test_a_teacher_gives_trees_to_rows_with_an_answer_alone():
     ]
     words, constants = bundle.spec.vocabulary.words, bundle.spec.constants
     corpus = build_corpus(
-        rows, None, max_characters=None, max_words=64, max_constants=0, known_words=words, known_constants=constants
+        rows,
+        None,
+        max_characters=None,
+        max_words=64,
+        max_constants=0,
+        known_words=words,
+        known_constants=constants,
+        operators=bundle.spec.operators,
     )
     examples = Distiller([recall(load_student(bundle), corpus.examples, Workers())], corpus, Distil()).with_sequences()
     assert [bool(example.forms) for example in examples] == [True, True, True, True, False]
     for example in examples[:4]:
         assert (
-            build(example.forms[0], [Tree(v) for v in [*constants, *(slot.value for slot in example.slots)]]).value
+            build(
+                example.forms[0], corpus.leaf, [Tree(v) for v in [*constants, *(slot.value for slot in example.slots)]]
+            ).value
             == example.answer
         )

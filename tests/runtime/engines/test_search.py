@@ -15,13 +15,15 @@ from penjing.runtime.bundle.quantization import quantize_weights
 from penjing.runtime.engines.compiled.engine import CompiledEngine
 from penjing.runtime.engines.eager import eager_engine
 from penjing.runtime.engines.stepped import as_arrays
-from penjing.runtime.expressions.grammar import LEAF, MAX_NODES, fits
+from penjing.runtime.expressions.grammar import MAX_NODES, fits
+from penjing.runtime.expressions.operators import OPERATORS
 from penjing.runtime.nn.draft import Draft
 from penjing.runtime.nn.forest import Forest
 from penjing.runtime.nn.loading import as_arrays as weights_of
 from penjing.runtime.nn.loading import load_draft, load_student, new_student
 from penjing.runtime.text.vocabulary import SPECIAL, Encoded, Vocabulary
 
+LEAF = len(OPERATORS)
 SIZES = [Architecture(64, 2, 4, 128), Architecture(128, 1, 32, 64)]
 
 
@@ -29,8 +31,10 @@ SIZES = [Architecture(64, 2, 4, 128), Architecture(128, 1, 32, 64)]
 def engines(seed):
     """A sharp random model's torch and numba engines, plain and speculative. Model 2 only ever wants operators."""
     torch.manual_seed(seed)
-    spec = Spec("zh", 60, [Fraction(1), Fraction(2)], Vocabulary([*SPECIAL, *"abcdefg"]), SIZES[seed % 2])
-    student, draft = new_student(spec), Draft(spec.architecture.width, 2, 2)
+    spec = Spec(
+        "zh", 60, [Fraction(1), Fraction(2)], Vocabulary([*SPECIAL, *"abcdefg"]), SIZES[seed % 2], operators=OPERATORS
+    )
+    student, draft = new_student(spec), Draft(spec.architecture.width, LEAF, 2, 2)
     student.decoder.symbols.data *= 12
     student.decoder.pointer.weight.data *= 6
     if seed == 2:
@@ -60,7 +64,7 @@ def problems(draw):
 def swept(student, problem, trees):
     """Each tree's log-probability, and how far each of its nodes falls short of the best choice there."""
     tokens, positions = (torch.from_numpy(array).long() for array in as_arrays([problem]))
-    forest = Forest(trees, [0] * len(trees))
+    forest = Forest(trees, [0] * len(trees), LEAF)
     choices = forest.log_probabilities(
         student.decoder, student.decoder.remember(student.encode(tokens), tokens, positions)
     )
@@ -77,7 +81,7 @@ def test_torch_search_scores_trees_as_the_sweep_does(seed, problem, beam):
     student, reference, *_ = engines(seed)
     trees, scores = zip(*reference.search([problem], beam, False)[0], strict=True)
     assert len(set(trees)) == len(trees) == beam
-    assert all(fits(tree) and 2 * sum(node < LEAF for node in tree) + 1 == len(tree) for tree in trees)
+    assert all(fits(tree, LEAF) and 2 * sum(node < LEAF for node in tree) + 1 == len(tree) for tree in trees)
     assert list(scores) == sorted(scores, reverse=True)
     assert list(scores) == pytest.approx(swept(student, problem, trees)[0], abs=1e-2, rel=1e-3)
 
@@ -89,7 +93,7 @@ def test_numba_search_scores_trees_as_torch_does_within_int8_error(seed, problem
     trees, scores = zip(*compiled.search([problem], beam, False)[0], strict=True)
     wanted, shortfalls = swept(student, problem, trees)
     assert len(set(trees)) == len(trees) == beam
-    assert all(fits(tree) for tree in trees)
+    assert all(fits(tree, LEAF) for tree in trees)
     assert all(abs(score - other) < 0.25 * len(tree) for tree, score, other in zip(trees, scores, wanted, strict=True))
     if beam == 1 and len(trees[0]) < 16:  # short of the limits, greedy search takes the best choice
         assert shortfalls.max() < 0.4
@@ -111,7 +115,7 @@ def test_a_model_that_wants_only_operators_still_ends_at_the_limits():
     for engine in (reference, compiled):
         ((tree, _),) = engine.search([Encoded([4, 5, 12, 2], [2])], 1, True)[0]
         assert len(tree) == MAX_NODES
-        assert fits(tree)
+        assert fits(tree, LEAF)
 
 
 @settings(max_examples=30)

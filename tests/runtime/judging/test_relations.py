@@ -52,7 +52,7 @@ def test_only_the_order_of_a_difference_or_quotient_counts(solver):
     problem, first = spec.vocabulary.encode(read(JOURNEY)), 5 + len(spec.constants)
 
     def score(*prefix):
-        nodes = nodes_of(prefix, problem, len(spec.constants))
+        nodes = nodes_of(prefix, problem, spec)
         return scores(solver.core.relations._weights, solver.core.engine.states(problem), 0, nodes, _softmax)
 
     same = [np.allclose(score(sign, first, first + 1), score(sign, first + 1, first), atol=1e-2) for sign in range(4)]

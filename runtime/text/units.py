@@ -1,0 +1,38 @@
+"""Units of measure, and how large each is."""
+
+import re
+from collections import defaultdict
+from fractions import Fraction
+from typing import NamedTuple
+
+from . import words
+
+
+class Unit(NamedTuple):
+    name: str
+    dimension: str
+    size: Fraction  # in the dimension's base: metres, grams, 元, seconds
+    is_loose: bool  # this spelling often means something else
+
+
+class Units:
+    """A language's units by their spellings."""
+
+    def __init__(self, language: str) -> None:
+        self._by_spelling = defaultdict[str, list[Unit]](list)
+        for dimension, rows in words.load("units")[language].items():
+            for size, *spellings in map(str.split, rows):
+                for spelling in spellings:
+                    unit = Unit(spellings[0].lstrip("?"), dimension, Fraction(size), spelling[0] == "?")
+                    for ending in ("", "s") if language == "english" else ("",):
+                        self._by_spelling[spelling.lstrip("?") + ending].append(unit)
+        spellings = sorted(self._by_spelling, key=len, reverse=True)
+        # Any spelling, the longest first, and never the start of a longer word in letters.
+        self.pattern = f"(?:{'|'.join(re.escape(own) + '(?![a-z])' * own[-1].isascii() for own in spellings)})"
+
+    def named(self, spelling: str) -> list[Unit]:
+        """All that a spelling can mean: 分 is money or time."""
+        return self._by_spelling.get(spelling, [])
+
+
+CHINESE, ENGLISH = Units("chinese"), Units("english")
