@@ -1,0 +1,34 @@
+"""Parse text with nested `[one|other]` alternatives, and draw one reading of it."""
+
+import re
+from collections.abc import Iterator
+from random import Random
+
+Wording = list["str | list[Wording]"]
+
+
+def parse_wording(source: str, phrases: dict[str, str]) -> Wording:
+    """Parse `source`, in which `<name>` stands for a shared phrase."""
+    source = re.sub(r"<(\w+)>", lambda found: phrases[found[1]], source.strip())
+    if source.count("[") != source.count("]"):
+        raise ValueError(f"unbalanced brackets: {source}")
+    return [_parse_options(iter(re.findall(r"[\[\]|]|[^\[\]|]+", source)))]
+
+
+def _parse_options(tokens: Iterator[str]) -> list[Wording]:
+    options: list[Wording] = [[]]
+    for token in tokens:
+        if token == "]":
+            break
+        if token == "|":
+            options.append([])
+        else:
+            options[-1].append(_parse_options(tokens) if token == "[" else token)
+    return options
+
+
+def draw_wording(wording: Wording, rng: Random) -> str:
+    text = ""
+    for part in wording:
+        text += part if isinstance(part, str) else draw_wording(part[int(rng.random() * len(part))], rng)
+    return text
