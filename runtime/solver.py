@@ -1,11 +1,13 @@
 """From text to an exact answer: read, search, choose, judge."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import islice
 from os import PathLike
+from os.path import abspath
 from typing import Protocol
 
-from .bundle import Bundle, Spec
+from .bundle import Bundle, Spec, shipped_models
 from .engines.base import MAX_BEAM, Candidates, Engine
 from .engines.registry import open_engine
 from .expressions.working import Relations
@@ -26,6 +28,8 @@ class Fallback(Protocol):
 
 class Solver:
     """Solves math word problems. Make one with `Solver.load`; threads may share it."""
+
+    _load_again: Callable[[], "Solver"] | None = None
 
     def __init__(
         self,
@@ -67,7 +71,26 @@ class Solver:
         bundle = Bundle.open(model)
         opened = open_engine(engine, bundle, threads, speculate, precision, cuda_graphs)
         calibration = confidence.calibration_of(bundle)
-        return cls(bundle.spec, opened, calibration, beam, min_precision, fallback, relation_head(bundle))
+        solver = cls(bundle.spec, opened, calibration, beam, min_precision, fallback, relation_head(bundle))
+        solver._load_again = partial(
+            cls.load,
+            model if model in shipped_models() else abspath(model),
+            engine=engine,
+            threads=threads,
+            beam=beam,
+            speculate=speculate,
+            fallback=fallback,
+            min_precision=min_precision,
+            precision=precision,
+            cuda_graphs=cuda_graphs,
+        )
+        return solver
+
+    def __reduce__(self) -> tuple[Callable[[], "Solver"], tuple[()]]:
+        """A pickle holds the arguments of `load`, and no weights."""
+        if self._load_again is None:
+            raise TypeError("only a Solver from `Solver.load` can be pickled")
+        return self._load_again, ()
 
     def solve(self, text: str, *, key: Key | None = None) -> Solution:
         """With `key`, the likeliest working that reaches that answer, or a refusal. No string makes this raise."""
