@@ -11,7 +11,8 @@ NAMES = {
     "text": "originaltext 题目 题干 题目内容 应用题 试题 題目 squestion problem wordproblem problemtext "
     "questiontext question 问题 問題 text prompt 题",
     "body": "body context 条件",
-    "equation": "equation 算式 列式 方程 方程式 表达式 公式 lequations outputoriginal formula expression equations",
+    "equation": "equation 算式 列式 方程 方程式 表达式 公式 lequations outputoriginal "
+    "formula expression equations program",
     "answer": "ans answer 答案 参考答案 正确答案 标准答案 correctanswer finalanswer lsolutions "
     "result 结果 得数 answerkey key",
     "solution": "solution workedsolution steps working 解析 解答 解题过程 解题步骤 步骤 过程",

@@ -2,14 +2,14 @@
 
 import datetime
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from ..expressions.operators import INFIX
-from ..expressions.parsing import parse_equation
 from ..expressions.tree import Tree, literal
 from ..marking.answers import agree, read_answer
+from .equations import reaching, read_equation
 from .records import Record
 from .worked import join_steps
 
@@ -20,6 +20,7 @@ _DATE = re.compile(
     r"|(?:(?:19|20)\d\d([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:19|20)\d\d)(?:[ t]\d\d?:\d\d.*)?",
     re.IGNORECASE,
 )
+_SEVERAL = re.compile(r"[;；][^\d;；]{0,20}\d")
 _SLOT = re.compile(r"number(\d+)")
 _DECIMAL_COMMA = re.compile(r"-?(?:\d{1,3}(?:[. \xa0\u202f]\d{3})+|\d+),\d+ ?%?")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
@@ -57,17 +58,24 @@ def to_row(record: Record, labels: bool) -> Row:
         written, worked = worked, None
     elif written is None and "####" in str(worked):
         worked, _, written = str(worked).rpartition("####")
+    if (isinstance(written, list) and written) or (isinstance(written, str) and _SEVERAL.search(written)):
+        return Row(record.place, text, faults=(f"the row has several answers: {str(written)[:40]}",), id=name)
     equation = answer = None
+    with suppress(ValueError):  # the equation settles what this leaves open
+        answer = None if written is None else _answer(written, record, None)
     try:
-        equation = _equation(cells, text)
+        equation = _equation(cells, text, answer)
     except ValueError as error:
         faults.append(f"the equation can't be read: {error}")
     try:
-        answer = None if written is None else _answer(written, record, equation)
+        if written is not None and (answer is None or (equation and not agree(equation.value, answer))):
+            answer = _answer(written, record, equation)
     except ValueError as error:
         faults.append(str(error))
     if equation is None and worked is not None:
         equation = join_steps(str(worked), text, answer)
+    if equation and answer is not None and "numbers" not in cells:  # runs know MAWPS by its equations as they stand
+        equation = reaching(equation, answer, text)
     if equation and answer is not None and not agree(equation.value, answer):
         faults.append(f"the equation {equation} gives {literal(equation.value)}, and the answer is {literal(answer)}")
     if answer is None and equation is None and not faults:
@@ -109,40 +117,20 @@ def _fill(text: str, cells: dict[str, Any]) -> str:
         raise ValueError(f"there are more slots than the {len(numbers)} numbers") from None
 
 
-def _equation(cells: dict[str, Any], text: str) -> Tree | None:
+def _equation(cells: dict[str, Any], text: str, answer: Fraction | None) -> Tree | None:
     cell = cells.get("equation")
     if cell is None:
         return None
     _refuse_date(cell, "it")
     written = _fill("\n".join(map(str, cell)) if isinstance(cell, list) else str(cell), cells)
-    tokens = written.split()
-    if len(tokens) > 2 and tokens[0] in INFIX and 2 * sum(t in INFIX for t in tokens) + 1 == len(tokens):
-        written = _infix(tokens)
-    try:
-        return parse_equation(written)
-    except ValueError:
-        if (
-            written.count("=") > 1
-            and re.search(r"[\n;；,，、 ]", written)
-            and (steps := join_steps(written, text, None))
-        ):
-            return steps
-        raise
-
-
-def _infix(prefix: list[str]) -> str:
-    stack: list[str] = []
-    for token in reversed(prefix):
-        if token in INFIX and len(stack) < 2:
-            return " ".join(prefix)
-        stack.append(f"({stack.pop()}{token}{stack.pop()})" if token in INFIX else f"({token})")
-    return stack[0]
+    return read_equation(written, text, answer)
 
 
 def _answer(cell: Any, record: Record, equation: Tree | None) -> Fraction:
     _refuse_date(cell, "the answer")
     if isinstance(cell, str):
         cell = cell.strip().removeprefix("'")  # what keeps 1/2 from becoming a date
+        cell = re.sub(r"(?<=\d)_(?=\d{1,9}/\d)", "又", cell)
         if _SPACED_THOUSANDS.fullmatch(cell):
             cell = re.sub(r"[^-\d.]", "", cell)
         elif _POINTED_THOUSANDS.fullmatch(cell):
