@@ -8,6 +8,8 @@ from .numerals import Sampler, print_number
 from .templates import Template, load_library
 from .wording import draw_wording
 
+_UNRELATED_CHANCE = 0.4
+"""How often a sentence that shares no name or thing with the story is accepted."""
 _COUNTS = (1, 1, 1, 1, 2, 2, 2, 3, 3, 4, 5)
 _EVERYONE = re.compile("[他她它]们|[两三四][人种个样]|平均|[DW]")
 _SUBJECT = re.compile("[ABCXYZ]")
@@ -21,13 +23,15 @@ def add_noise(
     library, parts = load_library(), list(parts)
     story = "".join(parts) + asked
     topic = story + "".join(word for groups, rows in template.cast[1:] if groups[0][0] in story for word in rows[0])
-    named = bool(_SUBJECT.search(asked)) and not _EVERYONE.search(asked)
+    named = _SUBJECT.search(asked) and not _EVERYONE.search(asked)
+    echo = _echo(rng.choice(echoes)) if echoes and named and "D" not in story else ""
+    has_bystander = "D" in story + echo
     taken = set(values.values())
     opener = ""
-    unused = rng.sample(library.asides, 20)
+    unused = rng.sample(library.asides, 30)
     for _ in range(rng.choice(_COUNTS)):
-        if echoes and named and rng.random() < 0.6:
-            text, sampler, named = _echo(rng.choice(echoes)), template.sampler, False
+        if echo and rng.random() < 0.7:
+            text, sampler, echo = echo, template.sampler, ""
         elif not opener and rng.random() < 0.25:
             aside = rng.choice(library.openers)
             if not aside.clash.search(topic):
@@ -38,7 +42,9 @@ def add_noise(
             while unused and not text:
                 aside = unused.pop()
                 text, sampler = draw_wording(aside.wording, rng), aside.sampler
-                if aside.clash.search(topic) or any(letter not in story for letter in _WORD.findall(text)):
+                words = _WORD.findall(text)
+                fits = all(letter in story for letter in words) if words else rng.random() < _UNRELATED_CHANCE
+                if not fits or aside.clash.search(topic) or (has_bystander and "D" in text):
                     text = ""
         if text := text and _fill(text, sampler, taken, rng):
             _insert(parts, text, rng)

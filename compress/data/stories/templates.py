@@ -7,7 +7,8 @@ let   Numbers and constraints, such as `b=3..9; a=b*4..9; a>20`. A mark before `
 cast  Words, such as `TU=鸡蛋/个 月饼/块; X,Y=@fruit`. A row fills a group of letters, and groups that share a list
       get different rows. `@name` is a list in `words.toml`, which also holds the default cast.
 say   A fact a line, none implied by the others. Marks before it: `~` may trade places with its `~` neighbours, `?` may
-      be left out unless needed, `+` may be echoed about the bystander D (for A, B, C) or W (for X, Y, Z).
+      be left out unless needed, `!` is told only if all its numbers are needed (so such facts may conflict),
+      `+` may be echoed about the bystander D (for A, B, C) or W (for X, Y, Z).
       A fact is left out when the question states its numbers.
 ask   A question a line: `wording = equation`, then any constraints, each after a `;`.
 drop  True if leaving out a needed fact makes any question unanswerable that does not ask for a total or a balance.
@@ -121,7 +122,7 @@ def _read_cast(source: str, lists: dict[str, str]) -> Cast:
 
 
 def _read_fact(line: str, phrases: dict[str, str]) -> Fact:
-    text = line.lstrip("~?+")
+    text = line.lstrip("~?!+")
     return Fact(parse_wording(text, phrases), line.removesuffix(text))
 
 

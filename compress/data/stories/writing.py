@@ -14,7 +14,7 @@ from .wording import draw_wording
 NOISY_SHARE = 0.33
 ATTEMPTS = 5000
 _VARIABLE = re.compile("[a-z]")
-_TOTAL = re.compile("共|总|剩|现在|原|平均|合|这时|最后|还|找")
+_TOTAL = re.compile("共|总|剩|余|现在|原|平均|合|这时|最后|还|找")
 _TWO_FACTORS = re.compile(r"(\w+\()?\{.\}(\*|/|, )\{.\}\)?")
 _LEADS = ("",) * 16 + ("问", "问：", "请问", "那么", "那么，", "算一算，", "请你算一算，", "想一想，")
 _BLANKS = ("（ ）", "（　　）", "( )", "()", "____")
@@ -73,7 +73,9 @@ def _draft(template: Template, rng: Random) -> Draft:
         numbers = set(_VARIABLE.findall(text))
         if not text or (numbers and numbers <= stated):
             continue
-        if "?" in fact.marks and not numbers & question.needs and rng.random() < 0.6:
+        if "!" in fact.marks and not numbers <= question.needs:
+            continue
+        if "?" in fact.marks and not numbers & question.needs and rng.random() < 0.4:
             continue
         if "+" in fact.marks:
             echoes.append(text)
@@ -141,7 +143,7 @@ def _ask_of_stranger(draft: Draft, rng: Random) -> bool:
         return False
     subject = rng.choice(subjects)
     stranger = "D" if subject in "ABC" else "W"
-    if stranger in needed or not any(stranger in groups for groups, _ in draft.template.cast):
+    if stranger in "".join(draft.facts) or not any(stranger in groups for groups, _ in draft.template.cast):
         return False
     draft.asked = draft.asked.replace(subject, stranger)
     return True
