@@ -5,32 +5,37 @@ import unicodedata
 from fractions import Fraction
 from functools import partial, reduce
 
-from .notation import FOLD, VULGAR, decimal
-from .operators import INFIX, MAX_BITS, TABLE
+from .notation import FOLD, MAX_DIGITS, SUPERSCRIPTS, VULGAR, decimal, from_latex
+from .operators import INFIX, TABLE
 from .tree import Tree, literal, operation
 
 MAX_CHARACTERS = 10_000
 MAX_OPERATORS = 200
 MAX_NESTING = 64
+MAX_SIDES = 32
 
-_SIGNS = str.maketrans("×·∙⋅✕÷:∶【】〔〕", "*****///[][]")
+_SIGNS = str.maketrans("×·∙⋅✕÷:∶【】〔〕≒", "*****///[][]≈")
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
 _TOKEN = re.compile(
-    rf"""\s*(?:
+    rf"""
     (?P<mixed>\d+(?:又?\(\s*\d+\s*/\s*\d+\s*\)|\(\(\d+\)/\(\d+\)\)|[又 ]\d+/\d+(?![.\d]))|\d*[{VULGAR}])
     |(?P<number>[1-9]\d{{0,2}}(?:,\d{{3}})+(?!\d)(?:\.\d+)?|\d+\.?\d*|\.\d+)
-    |(?P<name>[^\W\d²³]+)
-    |(?P<sign>\*\*|\S))""",
+    |(?P<power>⁻?[{SUPERSCRIPTS}]+)
+    |(?P<name>π|[^\W\dπ{SUPERSCRIPTS}]+)
+    |(?P<sign>\*\*|\S)""",
     re.VERBOSE,
 )
 _FUNCTIONS = [symbol for symbol in TABLE if symbol not in INFIX]
 _LISTS = re.compile("|".join(symbol for symbol in _FUNCTIONS if TABLE[symbol].arity > 1))
-_UNKNOWN = re.compile(r"\s*(?:[a-z]|\?)\s*")
+_UNKNOWN = re.compile(r"[a-z?]")
+_EQUALS = re.compile("[=≈]")
+_MIXED_LATEX = re.compile(r"(?<=\d) +(?=\(\d+/\d+\))")  # a space means nothing in LaTeX: 2 \frac{1}{3} is 7/3
+_LOWERED = str.maketrans(SUPERSCRIPTS + "⁻", "0123456789-")
 _UNIT = re.compile(r"\([一-鿿/]+\)\s*$")  # as in 14+16=30(元)
 
 
 def parse_equation(text: str) -> Tree:
-    """The tree of an arithmetic expression, which may stand as `x=…`, `…=x` or `…=result`.
+    """The tree of an expression, which may stand as `x=…`, `…=x`, `…=result` or `…≈result`, in LaTeX too.
 
     Raises ValueError, naming the cause, if it can't be read or has no exact value.
     """
@@ -38,23 +43,36 @@ def parse_equation(text: str) -> Tree:
         raise TypeError(f"an equation is a str, not {type(text).__name__}")
     if len(text) > MAX_CHARACTERS:
         raise ValueError(f"the equation is too long: {len(text)} characters, and the limit is {MAX_CHARACTERS}")
-    plain = _UNIT.sub("", text.translate(FOLD).translate(_SIGNS))
+    latex = from_latex(text)
+    plain = _UNIT.sub("", (_MIXED_LATEX.sub("", latex[0]) if latex else text).translate(FOLD).translate(_SIGNS))
     if _LISTS.search(plain):  # the comma of gcd(24,360) marks no thousands
         plain = plain.replace(",", ", ")
-    sides = [_Parser(side).parse() for side in plain.split("=") if side.strip() and not _UNKNOWN.fullmatch(side)]
+    parts = [part.strip() for part in _EQUALS.split(plain)]
+    if len(parts) > MAX_SIDES:
+        raise ValueError(f"the equation has more than {MAX_SIDES} sides")
+    sides = [_Parser(part).parse() for part in parts if part and not _UNKNOWN.fullmatch(part)]
     if not sides:
         raise ValueError("the equation is empty: it has no expression")
     tree = next((side for side in sides if side.operator), sides[0])
     for side in sides:
-        if side.value != tree.value and not _rounds_to(tree.value, side):
+        if side.value != tree.value and not _rounds_to(tree.value, side, "≈" in plain):
             raise ValueError(f"the sides of the equation differ: {tree} is {literal(tree.value)}, not {side}")
     return tree
 
 
-def _rounds_to(value: Fraction, result: Tree) -> bool:
-    """Whether a result is the value to as many decimals as it shows, as in 10/3=3.33."""
-    decimals = re.fullmatch(r"\d*\.(\d+)(%?)", result.text)
-    return decimals is not None and abs(value - result.value) * 10 ** (len(decimals[1]) + 2 * len(decimals[2])) < 1
+def _rounds_to(value: Fraction, result: Tree, is_rough: bool) -> bool:
+    """Whether a result is the value to as many decimals as it shows, as in 10/3=3.33.
+
+    After ≈ it may also be whole, rounded either way (26÷4≈7), or the nearest ten or hundred (398×5≈2000).
+    """
+    shown = re.fullmatch(r"(?:\(-)?(\d*)(?:\.(\d+))?(%?)\)?", result.text)
+    if not result.text or not shown or not (shown[2] or is_rough):
+        return False
+    error = abs(value - result.value) * 100 ** len(shown[3])
+    if shown[2]:
+        return error * 10 ** len(shown[2]) < 1
+    zeros = len(shown[1]) - len(shown[1].rstrip("0")) if result.value else 0
+    return error < 1 or 2 * error <= 10**zeros
 
 
 class _Parser:
@@ -62,7 +80,7 @@ class _Parser:
 
     def __init__(self, text: str) -> None:
         self._tokens = [(m.lastgroup or "", m[m.lastgroup or 0]) for m in _TOKEN.finditer(text.strip())][::-1]
-        if sum(kind == "sign" and token not in "()[]{}" for kind, token in self._tokens) > MAX_OPERATORS:
+        if sum(kind in ("sign", "power") and token not in "()[]{}" for kind, token in self._tokens) > MAX_OPERATORS:
             raise ValueError(f"the equation has more than {MAX_OPERATORS} operators")
 
     def parse(self) -> Tree:
@@ -102,7 +120,7 @@ class _Parser:
             if token == "+":
                 return tree
             return operation("-", Tree(Fraction(0)), tree) if tree.operator else Tree(-tree.value, text=f"(-{tree})")
-        if kind in ("number", "mixed") and len(token) > MAX_BITS // 4:
+        if kind in ("number", "mixed") and len(token) > MAX_DIGITS:
             raise ValueError(f"a number is too large: {len(token)} digits")
         if kind == "number":
             tree = Tree(decimal(token), text=token.replace(",", "").rstrip("."))
@@ -130,10 +148,10 @@ class _Parser:
         return trees
 
     def _suffixed(self, tree: Tree) -> Tree:
-        while (token := self._peek()) in ("%", "‰", "²", "³"):
-            self._tokens.pop()
-            if token in "²³":
-                tree = operation("^", tree, Tree(Fraction(unicodedata.digit(token))))
+        while self._tokens and (self._tokens[-1][0] == "power" or self._peek() in ("%", "‰")):
+            kind, token = self._tokens.pop()
+            if kind == "power":
+                tree = operation("^", tree, Tree(decimal(token.translate(_LOWERED))))
             else:
                 part = operation("/", tree, Tree(Fraction(100 if token == "%" else 1000)))
                 tree = part if tree.operator else Tree(part.value, text=literal(part.value, "percent"))

@@ -1,23 +1,18 @@
-"""The vocabulary in which the ways of writing a number are declared."""
+"""Scanning a text for the ways of writing a number that a language's file under `words/` declares."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from fractions import Fraction
-from typing import Literal, NamedTuple
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from . import words
 
 Notation = Literal["number", "fraction", "slash", "percent"]  # "slash" is a bare a/b, which may be a division
+Rule = Callable[..., Fraction | None]  # takes a pattern's groups, and may reject them with None or a ValueError
 
-
-class Form(NamedTuple):
-    """One way of writing a number, or, with no `value`, something that only looks like one.
-
-    `value` takes the pattern's groups and may return None to reject the match. A group named `unit` is no part
-    of the value: it marks a word inside the number, such as 年 in 两年半, that the model should still read.
-    """
-
-    pattern: str
-    value: Callable[..., Fraction | None] | None = None
-    notation: Notation = "number"
+_OPENS_GROUP = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|(\((?!\?))")
+_CLAUSE = 30  # how far back a comparison is sought
 
 
 class Mention(NamedTuple):
@@ -30,29 +25,66 @@ class Mention(NamedTuple):
     unit: str
 
 
-class Scanner:
-    """Finds forms from left to right. Where several match at one place, the first listed wins."""
+class _Form(NamedTuple):
+    rule: Rule | None
+    groups: list[int]
+    notation: Notation
+    unit: int  # the group that marks a word inside the number, such as 年 in 两年半, that the model should still read
 
-    def __init__(self, first: str, forms: Sequence[Form]) -> None:
-        """`first` matches wherever a form can start, so that most characters cost one test."""
-        self._forms: dict[int | None, tuple[Form, list[int], int | None]] = {}
-        group = 1
-        for form in forms:
-            alone = re.compile(form.pattern)
-            unit = group + alone.groupindex["unit"] if alone.groupindex else None
-            self._forms[group] = (
-                form,
-                [own for own in range(group + 1, group + 1 + alone.groups) if own != unit],
-                unit,
-            )
-            group += 1 + alone.groups
-        choices = "|".join(f"({form.pattern.replace('?P<unit>', '')})" for form in forms)
-        self._pattern = re.compile(f"(?={first})(?:{choices})")
+
+class Scanner:
+    """Finds forms from left to right. Where several match at one place, the first listed wins.
+
+    Patterns are compiled on first use, so that nobody waits for a language they don't read.
+    """
+
+    def __init__(self, language: str, rules: Mapping[str, Rule]) -> None:
+        self._language, self._rules = language, rules
 
     def scan(self, text: str) -> list[Mention]:
-        mentions = []
-        for match in self._pattern.finditer(text):
-            (_, evaluate, notation), groups, unit = self._forms[match.lastindex]
-            if evaluate and (value := evaluate(*map(match.group, groups))) is not None:
-                mentions.append(Mention(value, *match.span(), notation, match[unit] if unit else ""))
+        first, pattern, forms = self._compiled
+        mentions, at = [], 0
+        while start := first(text, at):
+            if not (match := pattern(text, at := start.start())):
+                at += 1
+                continue
+            rule, groups, notation, unit = forms[match.lastindex]
+            start_at, at = match.span()
+            try:
+                value = rule(*map(match.group, groups)) if rule else None
+            except ValueError:
+                continue
+            if value is not None:
+                mentions.append(Mention(value, start_at, at, notation, match[unit] if unit else ""))
         return mentions
+
+    def is_vague(self, text: str) -> bool:
+        """Whether a text gives a number only roughly, as 二十几 and "a few hundred" do."""
+        pattern, comparison = self._vague
+        at = 0
+        while match := pattern.search(text, at):
+            if not match.lastindex or not comparison.search(text, max(0, match.start() - _CLAUSE), match.start()):
+                return True
+            at = match.end()
+        return False
+
+    @cached_property
+    def _compiled(self) -> tuple[Callable[..., Any], Callable[..., Any], dict[int, _Form]]:
+        tables, shared = words.load(self._language), words.load("digits")
+        listed = [own for form in tables["forms"] for own in (shared[form["include"]] if "include" in form else [form])]
+        forms, group = {}, 1
+        for form in listed:
+            count = _OPENS_GROUP.findall(form["pattern"]).count("(")
+            unit = group + form["unit"] if "unit" in form else 0
+            groups = [own for own in range(group + 1, group + 1 + count) if own != unit]
+            rule = self._rules[form["value"]] if "value" in form else None
+            forms[group] = _Form(rule, groups, form.get("notation", "number"), unit)
+            group += 1 + count
+        choices = "|".join(f"({form['pattern']})" for form in listed)
+        return re.compile(tables["first"]).search, re.compile(choices).match, forms
+
+    @cached_property
+    def _vague(self) -> tuple[re.Pattern[str], re.Pattern[str]]:
+        table = words.load(self._language)["vague"]
+        choices = [*table["patterns"], *(f"({pattern})" for pattern in table.get("uncompared", ()))]
+        return re.compile(f"{table['anchor']}(?:{'|'.join(choices)})"), re.compile(table.get("comparison", ""))

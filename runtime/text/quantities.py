@@ -1,25 +1,34 @@
 """Finding the quantities of a problem, with exact values and their places in the text as it was typed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache
+from types import MappingProxyType
 from typing import NamedTuple
 
-from ..expressions.notation import FOLD
-from . import chinese, english
+from ..expressions.notation import FOLD, MAX_DIGITS
+from . import chinese, english, markup, words
 from .forms import Mention
 
-_FOLDED = re.compile(f"[{re.escape(''.join(map(chr, FOLD)))}]+")  # faster than looking up every character
 HAN = re.compile("[一-鿿]")
+_SPELLING = words.load("spelling")
+_SMALL = dict(zip(map(ord, _SPELLING["capital"]), _SPELLING["small"], strict=True))
+_FOLD = {chr(code): chr(code).translate(FOLD) for code in FOLD}
+_FOLD |= {pair[0]: pair[1] for pair in words.load("traditional")["pairs"].split()}
+_FOLDED = re.compile(f"[{re.escape(''.join(_FOLD))}]")
 _WORD = re.compile(r"[a-z](?<![a-z\\].)[a-z]+")
-_INVISIBLE = "\u200b-\u200d\u2060\ufeff\xad"
-_GAP = re.compile(rf"[\s{_INVISIBLE}][\s{_INVISIBLE}]*")
-# A dash is a sign only where no operand can stand before it.
-_SIGN = re.compile(
-    r"(?:(?:^|[(\[=:,，、;是为到至了达和与比从在示作温])-|[^\d\s)%] +-|负|"
-    r"\bnegative |(?:\bis|\bwas|\bto|\bof) minus )\$?\Z"
-)
+_SPACE = r"\s\u200b-\u200d\u2060\ufeff\xad"
+_GAP = re.compile(f"[{_SPACE}][{_SPACE}]*")
+_ODD_GAP = re.compile(f"[{_SPACE}](?:(?<! )|[{_SPACE}])")  # anything but a single space
+_SPACED_DIGITS = re.compile(r"\d\s\d{3}")
+_MARKS_END = re.compile(r"[)\]】〕](?:(?<=[分skt.\s].)|(?<=\d\]))")
+# Most problems have no character of this class, and skip every step that needs one.
+_RARE = re.compile(f"[{markup.SIGNS}{_SPACE}a-zA-Zａ-ｚＡ-Ｚ\\[［【〔壹贰貳叁叄肆伍陆陸柒捌玖拾佰仟廿卅]")
+_CAPITAL = re.compile("[壹贰叁肆伍陆柒捌玖拾佰仟廿卅]")
+_TOO_LONG = re.compile(rf"(?<![\d,.])[\d,.]{{{MAX_DIGITS + 1}}}")
+_NO_ENDS: Mapping[int, int] = MappingProxyType({})
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,15 +41,18 @@ class Quantity:
 
 
 class Scan(NamedTuple):
-    """A text in one spelling, and the numbers in it."""
+    """A text in one spelling, without markup, question number or marks, and the numbers in it."""
 
     text: str
     mentions: list[Mention]
     offsets: Sequence[int]  # for each character, where it stands in the original
     is_chinese: bool
+    is_vague: bool = False  # a number has no exact value: 二十几, 20多个, or more digits than can be read
+    ends: Mapping[int, int] = _NO_ENDS  # by offset, where a character ends that was written as an entity
 
     def span(self, start: int, end: int) -> tuple[int, int]:
-        return self.offsets[start], self.offsets[end - 1] + 1
+        last = self.offsets[end - 1]
+        return self.offsets[start], self.ends.get(last, last + 1) if self.ends else last + 1
 
 
 def find_quantities(text: str) -> list[Quantity]:
@@ -53,45 +65,94 @@ def find_quantities(text: str) -> list[Quantity]:
 def scan(original: str) -> Scan:
     if not isinstance(original, str):
         raise TypeError(f"a problem is a str, not {type(original).__name__}")
-    text = _FOLDED.sub(_fold, original)
-    # Bare arithmetic reads as Chinese does, and a name or a unit in the other script doesn't change the language.
-    is_chinese = not _WORD.search(text) or 2 * len(HAN.findall(text)) >= len(_WORD.findall(text))
-    text, offsets = _close_gaps(text, is_chinese)
-    mentions = (chinese if is_chinese else english).SCANNER.scan(text)
-    if "-" in text or "负" in text or not is_chinese:
-        mentions = [_signed(text, mention) for mention in mentions]
-    return Scan(text, mentions, offsets, is_chinese)
+    is_rare = _RARE.search(original)
+    text, offsets = markup.plain(original) if is_rare else (original, range(len(original)))
+    for character in set(_FOLDED.findall(text)):  # faster than looking up every character
+        text = text.replace(character, _FOLD[character])
+    if heading := _pattern("heading").match(text):
+        text, offsets = text[heading.end() :], offsets[heading.end() :]
+    if is_rare or "分)" in text:
+        text, offsets = _without_marks(text, offsets)
+    is_chinese, ends = True, _NO_ENDS
+    if is_rare:
+        # Bare arithmetic reads as Chinese does, and a name or a unit in the other script doesn't change the language.
+        is_chinese = not _WORD.search(text) or 2 * len(HAN.findall(text)) >= len(_WORD.findall(text))
+        text, offsets = _close_gaps(text, offsets, is_chinese)
+        if _CAPITAL.search(text):
+            text, offsets = _capitals()(text, offsets)
+        if "&" in original:
+            ends = markup.entity_ends(original)
+    scanner = (chinese if is_chinese else english).SCANNER
+    mentions = scanner.scan(text)
+    if "-" in text or ("负" in text or "零下" in text if is_chinese else _has_signed_word(text)):
+        has_games = "胜" in text or "赢" in text
+        mentions = [_signed(text, mention, has_games) for mention in mentions]
+    is_vague = scanner.is_vague(text) or (len(text) > MAX_DIGITS and _TOO_LONG.search(text) is not None)
+    return Scan(text, mentions, offsets, is_chinese, is_vague, ends)
 
 
-def _fold(run: re.Match[str]) -> str:
-    return run[0].translate(FOLD)
+@cache
+def _pattern(name: str) -> re.Pattern[str]:
+    return re.compile(_SPELLING[name])
 
 
-def _close_gaps(text: str, is_chinese: bool) -> tuple[str, Sequence[int]]:
-    """Turn each run of white space into one space, or in Chinese into nothing unless it parts two digits."""
+@cache
+def _capitals() -> markup.Rewrite:
+    return markup.Rewrite(_SPELLING["capitals"], lambda run: run[0].translate(_SMALL))
+
+
+@cache
+def _marks() -> markup.Rewrite:
+    return markup.Rewrite(_SPELLING["marks"], "\n")
+
+
+def _without_marks(text: str, offsets: Sequence[int]) -> markup.Placed:
+    """Marks may stand before the question's number too. A text that is nothing else, such as (5分), keeps them."""
+    if not _MARKS_END.search(text):
+        return text, offsets
+    rest, places = _marks()(text, offsets)
+    if rest == text or not rest.strip():
+        return text, offsets
+    heading = rest[0] == "\n" and offsets[0] == 0 and _pattern("heading").match(rest)
+    start, end = heading.end() if heading else len(rest) - len(rest.lstrip()), len(rest.rstrip())
+    return rest[start:end], places[start:end]
+
+
+def _close_gaps(text: str, offsets: Sequence[int], is_chinese: bool) -> markup.Placed:
+    """Turn each run of white space into one space, or in Chinese into nothing unless it parts two numbers."""
     if not _GAP.search(text):
-        return text, range(len(text))
-    kept, offsets, done = [], list[int](), 0
+        return text, offsets
+    grouped = set[int]()
+    if _SPACED_DIGITS.search(text):
+        grouped = {at for number in _pattern("thousands").finditer(text) for at in range(*number.span())}
+    elif not is_chinese and not _ODD_GAP.search(text):
+        return text, offsets
+    kept, places, done = [], list[int](), 0
     for gap in _GAP.finditer(text):
         start, end = gap.span()
         kept.append(text[done:start])
-        offsets += range(done, start)
-        if not is_chinese or (text[start - 1 : start].isdecimal() and text[end : end + 1].isdecimal()):
+        places += offsets[done:start]
+        is_kept = not is_chinese or (text[start - 1 : start].isdecimal() and text[end : end + 1].isdecimal())
+        if is_kept and start not in grouped:
             kept.append(" ")
-            offsets.append(start)
+            places.append(offsets[start])
         done = end
-    return "".join(kept) + text[done:], [*offsets, *range(done, len(text))]
+    return "".join(kept) + text[done:], [*places, *offsets[done:]]
 
 
-def _signed(text: str, mention: Mention) -> Mention:
-    sign = _SIGN.search(text, max(0, mention.start - 12), mention.start)
-    if sign:
-        word = re.search(r"(?:-|负|negative |minus )\$?\Z", sign[0])
-        start = mention.start - len(word[0]) if word else mention.start
-        if text[start] != "负" or not re.search("胜|赢", text):  # 胜3场负2场 counts lost games
-            return mention._replace(value=-mention.value, start=start)
-    elif text[mention.start - 1 : mention.start] == "-" and text.startswith(("℃", "°", "摄氏"), mention.end):
-        is_range = re.match(r"[\d℃°c]", text[mention.start - 2 : mention.start - 1])  # 3℃-8℃
+def _has_signed_word(text: str) -> bool:
+    return "negative" in text or "minus" in text or "below zero" in text or "负" in text
+
+
+def _signed(text: str, mention: Mention, has_games: bool) -> Mention:
+    start, end = mention.start, mention.end
+    if sign := _pattern("sign").search(text, max(0, start - 12), start):
+        if not (has_games and sign[2] == "负"):  # 胜3场负2场 counts lost games
+            return mention._replace(value=-mention.value, start=sign.start(sign.lastindex or 0))
+    elif text[start - 1 : start] == "-" and text.startswith(("℃", "°", "摄氏"), end):
+        is_range = re.match(r"[\d℃°c]", text[start - 2 : start - 1])  # 3℃-8℃
         if not is_range:
-            return mention._replace(value=-mention.value, start=mention.start - 1)
+            return mention._replace(value=-mention.value, start=start - 1)
+    elif _pattern("below_zero").match(text, end):
+        return mention._replace(value=-mention.value)
     return mention
