@@ -17,6 +17,11 @@ def add_commands(commands: Any) -> None:
         "recipe", metavar="RECIPE", help="a shipped recipe's name, such as tiny, zh, en or adapt, or a TOML file"
     )
     add_run_flags(parser)
+    parser.add_argument(
+        "--same-data",
+        action="store_true",
+        help="resume a run of format 1 whose bank is unchanged, though this release reads some rows differently",
+    )
     parser.set_defaults(run=_compress)
     parser = commands.add_parser("export", help="write a model as ONNX graphs, TensorRT plans or a transformers folder")
     parser.add_argument("model", metavar="MODEL")
@@ -30,9 +35,8 @@ def _compress(options: argparse.Namespace) -> None:
     recipe = require("penjing.compress.recipe", "compress").read_recipe(options.recipe)
     report, run = (require(f"penjing.{name}", "compress") for name in ("bench.reports.report", "compress.run"))
     require("transformers", "compress")
-    if outcome := run.compress(
-        recipe, run.Banks(options.data, options.valid, columns(options), options.encoding), options.out
-    ):
+    banks = run.Banks(options.data, options.valid, columns(options), options.encoding, options.same_data)
+    if outcome := run.compress(recipe, banks, options.out):
         print(f"report  {report.write_report(outcome)}\nmodel   {outcome.student.path}")
 
 

@@ -12,6 +12,7 @@ from penjing.runtime.banks.wording import SIMILAR
 from penjing.runtime.bundle.architecture import Architecture
 
 FORMAT = 1
+SIZES = ("width", "layers", "heads", "feed_forward")
 
 Count = Annotated[int, Field(ge=1)]
 Amount = Annotated[float, Field(ge=0)]
@@ -19,6 +20,8 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Section(BaseModel):
+    """A new setting also needs its line in stages/fingerprint.py."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
 
     @model_validator(mode="before")
@@ -57,6 +60,7 @@ class Data(Section):
     holdout: dict[str, Amount] = {}  # for some training files, the rows (or below 1 the share) to validate on
     repeat: dict[str, Count] = {}  # for some training files, how often an epoch has each row
     similarity: Share = SIMILAR
+    bank_similarity: Share | None = None  # for a single bank in place of `train`
     limit: Count | None = None
     valid_limit: Count | None = None
     samples: Count | None = None  # with no --data, train on this many model-written problems
@@ -64,6 +68,13 @@ class Data(Section):
     max_words: Annotated[int, Field(ge=64)] = 3000
     max_constants: Annotated[int, Field(ge=1, le=64)] = 24
     credit: str = ""
+
+    @property
+    def similarity_in_bank(self) -> float:
+        """Beside named files, `similarity` is meant for those alone."""
+        if self.bank_similarity is not None:
+            return self.bank_similarity
+        return SIMILAR if self.train else self.similarity
 
 
 class Teacher(Schedule):
@@ -209,6 +220,8 @@ def _table(name: str, above: list[Path], folder: Path = Path()) -> dict[str, Any
         raise ValueError(f"{name} has recipe format {version}, and this release reads {FORMAT}; upgrade Penjing")
     if "base" not in table:
         return table
+    if isinstance(data := table.get("data"), dict) and "similarity" in data and not data.get("train"):
+        data.setdefault("bank_similarity", data["similarity"])  # though its base may name files
     base = _table(str(table.pop("base")), [*above, path], path.parent)
     return base | {
         k: base[k] | v if isinstance(v, dict) and isinstance(base.get(k), dict) else v for k, v in table.items()

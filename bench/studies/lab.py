@@ -12,7 +12,7 @@ from penjing.compress.data.relations import relation_f1
 from penjing.compress.stages.context import Context
 from penjing.compress.stages.draft import recall
 from penjing.compress.stages.relations import RelationTask, labelled_examples
-from penjing.compress.stages.teacher import TeacherStages
+from penjing.compress.stages.teacher import TeacherTrainer
 from penjing.compress.training.distillation import Recalled
 from penjing.compress.training.objectives import TeacherTask
 from penjing.runtime.banks import Row
@@ -61,7 +61,7 @@ class Lab:
         valid = [Example(*context.spec.vocabulary.encode(r), r.slots, None, [], 0) for r in readings]
         self.examples = [*context.corpus.examples, *(problem.example for problem in self._related)]
         self.examples += [example for example in valid if len(example.tokens) <= context.spec.max_tokens]
-        self.teacher_stages = TeacherStages(context)
+        self.teacher_trainer = TeacherTrainer(context)
 
     def seeded(self, seed: int) -> None:
         self.context.recipe = self.context.recipe.model_copy(update={"seed": seed})
@@ -70,7 +70,7 @@ class Lab:
     def vectors(self) -> list[Tensor]:
         """The pre-trained encoder's, each dimension standardised over the training problems."""
         context = self.context
-        vectors = TeacherStages(replace(context, corpus=replace(context.corpus, examples=self.examples))).vectors()
+        vectors = TeacherTrainer(replace(context, corpus=replace(context.corpus, examples=self.examples))).vectors()
         sample = self.tokens(vectors, 20_000)
         mean, spread = sample.mean(0), sample.std(0).clamp(min=1e-6)
         return [((own - mean) / spread).half() for own in vectors]

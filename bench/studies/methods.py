@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from penjing.compress.stages.finishing import master_of
-from penjing.compress.stages.student import StudentStages
+from penjing.compress.stages import distil as distilling
+from penjing.compress.stages.student import StudentTrainer
 from penjing.runtime.nn.graphs import Model
 from penjing.runtime.nn.loading import load_model
 
@@ -29,17 +29,17 @@ def run(lab: Lab) -> Table:
     if not (distil.epochs and (context.recipe.teacher.epochs or context.recipe.teacher.start)):
         raise ValueError("this study needs distil.epochs in its recipe, and teacher.epochs or teacher.start")
 
-    def first_step(**changes: dict[str, Any]) -> StudentStages:
+    def first_step(**changes: dict[str, Any]) -> StudentTrainer:
         tables = {name: getattr(context.recipe, name).model_copy(update=own) for name, own in changes.items()}
-        students = StudentStages(replace(context, recipe=context.recipe.model_copy(update=tables)))
-        students.from_pretrained(lab.teacher_stages)
+        students = StudentTrainer(replace(context, recipe=context.recipe.model_copy(update=tables)))
+        students.from_pretrained(lab.teacher_trainer)
         return students
 
-    master = master_of(first_step().student, context)
-    teacher = lab.teacher_stages.tune(master)
+    master = first_step().master()
+    teacher = lab.teacher_trainer.tune(master)
     assert teacher is not None
     undistilled, control, adamw = (
-        StudentStages(context),
+        StudentTrainer(context),
         first_step(),
         first_step(match=_ADAMW, task=_ADAMW, distil=_ADAMW),
     )
@@ -63,7 +63,7 @@ def run(lab: Lab) -> Table:
     }
     for name, settings in methods.items():
         students = first_step(distil=_NO_METHOD | settings)
-        students.from_tuned(lab.teacher_stages, [teacher, master] if name == "ensemble" else [teacher])
+        distilling.distil(students, [teacher, master] if name == "ensemble" else [teacher])
         models[name] = students.student
     return _scored(lab, models | {"tuned teacher": load_model(teacher).to(context.workers.device)})
 

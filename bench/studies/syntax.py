@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import torch
 from torch import Tensor, nn
 
-from penjing.compress.stages.student import StudentStages
+from penjing.compress.stages.student import StudentTrainer
 from penjing.compress.training.loop import Objective
 from penjing.runtime.nn.batch import padded
 from penjing.runtime.nn.student import Student
@@ -65,7 +65,7 @@ def run(lab: Lab) -> Table:
         tokens: tags for tokens, tags in _tagged(lab, [r.text for r in context.sources.rows]).items() if tokens in known
     }
     for name, field in {"part-of-speech tags": "part", "entity tags": "entity", "no pre-training": ""}.items():
-        students = StudentStages(context)
+        students = StudentTrainer(context)
         if field:
             labels = {tokens: [getattr(tag, field) for tag in tags] for tokens, tags in train.items()}
             students.pretrain(field, Tagging(students.student, labels))

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from penjing.compress.stages.student import StudentStages
+from penjing.compress.stages.student import StudentTrainer
 
 from .lab import Lab, Table
 
@@ -15,8 +15,8 @@ METHOD = (
 def run(lab: Lab) -> Table:
     recipe = lab.context.recipe
     no_task = recipe.model_copy(update={"task": recipe.task.model_copy(update={"epochs": 0})})
-    students = StudentStages(replace(lab.context, recipe=no_task))
+    students = StudentTrainer(replace(lab.context, recipe=no_task))
     table = {"random": lab.tasks("random", lab.states(students.student))}
-    students.from_pretrained(lab.teacher_stages)
+    students.from_pretrained(lab.teacher_trainer)
     table["distilled"] = lab.tasks("distilled", lab.states(students.student))
     return table | {"pre-trained teacher": lab.tasks("teacher", lab.vectors)}

@@ -1,9 +1,10 @@
 """Gathering a run's training and validation rows."""
 
 import hashlib
+import json
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from penjing.runtime.banks import Columns, Row, read_bank
@@ -25,6 +26,7 @@ class Banks:
     valid: Sequence[Path] = ()
     columns: Columns | None = None
     encoding: str | None = None
+    same_data: bool = False  # the user's word that a run of format 1 was trained on these
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Sources:
     credit: str
     repeat: dict[str, int]
     folder: Path | None  # of the recipe's own files, if they were used
+    files_digest: str | None  # changes when the training files do, or how they are to be read and split
 
     @property
     def rows(self) -> list[Row]:
@@ -45,7 +48,7 @@ class Sources:
         return hashlib.sha256(content.encode(errors="replace")).hexdigest()
 
 
-def gather_sources(banks: Banks, settings: Data) -> Sources:
+def gather_sources(banks: Banks, settings: Data, bank_similarity: float) -> Sources:
     """A folder holds the recipe's own files. A single bank takes their place, and a tenth of it is held out."""
 
     def read(path: Path) -> list[Row]:
@@ -54,7 +57,7 @@ def gather_sources(banks: Banks, settings: Data) -> Sources:
             log.warning("%s: %d of %d rows have faults; `penjing data check` lists them", path, faulty, len(rows))
         return rows
 
-    valid, credit, holdout = {}, "", {}
+    valid, credit, holdout, paths, similarity = {}, "", {}, [], settings.similarity
     if banks.data is None:
         if not settings.samples:
             raise ValueError("this recipe needs a bank: give --data")
@@ -62,23 +65,21 @@ def gather_sources(banks: Banks, settings: Data) -> Sources:
             {"samples": sample_rows("zh", settings.samples)},
             "Model-written samples that ship with Penjing.",
         )
+        similarity = 1  # the samples are all near-duplicates of each other, and differ only in their wording
     elif not banks.data.is_dir():
-        train = {banks.data.name: read(banks.data)}
+        train, paths, similarity = {banks.data.name: read(banks.data)}, [banks.data], bank_similarity
     elif not settings.train:
         raise ValueError(f"{banks.data} is a folder, and the recipe names no files in it; give --data a bank's file")
     elif missing := [name for name in settings.train + settings.valid if not (banks.data / name).is_file()]:
         raise ValueError(f"{banks.data} has no {missing[0]}; `penjing data fetch` downloads the public sets")
     else:
         train, valid = ({name: read(banks.data / name) for name in names} for names in (settings.train, settings.valid))
-        credit, holdout = settings.credit, settings.holdout
+        credit, holdout, paths = settings.credit, settings.holdout, [banks.data / name for name in settings.train]
     if not valid and not holdout:
         holdout = dict.fromkeys(train, _HOLDOUT)
     for name, size in holdout.items():
         others = [row for other, rows in train.items() if other != name for row in rows]
-        # The samples are all near-duplicates of each other, so they can be told apart only by their wording.
-        train[name], valid[f"{name} (held out)"] = hold_out(
-            train[name], size, others, settings.similarity if banks.data else 1
-        )
+        train[name], valid[f"{name} (held out)"] = hold_out(train[name], size, others, similarity)
     valid |= {str(path): read(path) for path in banks.valid}
     valid = {name: _first(rows, settings.valid_limit) for name, rows in valid.items() if rows}
     if not any(row.answer is not None for rows in valid.values() for row in rows):
@@ -90,7 +91,16 @@ def gather_sources(banks: Banks, settings: Data) -> Sources:
         name: settings.limit and round(settings.limit * len(rows) / max(1, total)) for name, rows in train.items()
     }
     train = {name: _first(rows, limits[name]) for name, rows in train.items()}
-    return Sources(train, valid, credit, settings.repeat, banks.data if banks.data and banks.data.is_dir() else None)
+    folder = banks.data if banks.data and banks.data.is_dir() else None
+    return Sources(train, valid, credit, settings.repeat, folder, _digest(paths, banks, similarity) if paths else None)
+
+
+def _digest(paths: Sequence[Path], banks: Banks, similarity: float) -> str:
+    columns = {role: name for role, name in asdict(banks.columns or Columns()).items() if name}
+    digest = hashlib.sha256(json.dumps([columns, banks.encoding, float(similarity)], sort_keys=True).encode())
+    for path in paths:
+        digest.update(hashlib.sha256(path.read_bytes()).digest())
+    return digest.hexdigest()
 
 
 def _first(rows: list[Row], limit: int | None) -> list[Row]:

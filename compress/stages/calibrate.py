@@ -8,12 +8,20 @@ from fractions import Fraction
 import numpy as np
 
 from penjing.runtime.banks import Row
+from penjing.runtime.bundle import CALIBRATION, Bundle
+from penjing.runtime.engines.base import Engine
+from penjing.runtime.engines.compiled.engine import CompiledEngine
+from penjing.runtime.engines.eager import eager_engine
 from penjing.runtime.expressions.tree import Tree, operation, walk
-from penjing.runtime.judging.confidence import Calibration
+from penjing.runtime.judging.confidence import UNCALIBRATED, Calibration, calibration_of
 from penjing.runtime.judging.core import Problem, fault_of
 from penjing.runtime.marking.answers import agree
+from penjing.runtime.nn.loading import load_model
 from penjing.runtime.solver import Solver
 from penjing.runtime.text.quantities import find_quantities
+
+from .base import Products
+from .context import Context
 
 _PERTURBED = 0.1  # of the validation problems, for each kind of perturbation that keeps an answer
 _UNANSWERABLE = 0.025  # and for each that leaves none
@@ -92,3 +100,27 @@ def _with(tree: Tree, old: Fraction, new: Fraction) -> Tree:
 
 def _sigmoid(x: np.ndarray) -> np.ndarray:
     return np.asarray(1 / (1 + np.exp(-np.clip(x, -50, 50))))
+
+
+def run(context: Context, made: Products) -> None:
+    made.student = with_confidence(made.student, context)
+    made.master = made.master.adding({CALIBRATION: made.student.files[CALIBRATION]})
+    if made.teacher is None:
+        return
+    folder = context.out / "teacher"
+    if folder.exists() and (saved := Bundle.open(folder)).weights_hash == made.teacher.weights_hash:
+        made.teacher = saved  # it is slow to calibrate again
+        return
+    with context.workers.autocast():
+        engine = eager_engine(load_model(made.teacher).to(context.workers.device), batch=32)
+        made.teacher = with_confidence(made.teacher, context, engine)
+
+
+def with_confidence(bundle: Bundle, context: Context, engine: Engine | None = None) -> Bundle:
+    """Calibrated on the default engine, unless another is given."""
+    solver = Solver(bundle.spec, engine or CompiledEngine(bundle, 1, False))
+    prior = calibration_of(context.start) if context.start and not bundle.spec.teacher else UNCALIBRATED
+    rows = [row for rows in context.sources.valid.values() for row in rows]
+    return bundle.adding(
+        {CALIBRATION: calibrate(solver, rows, prior, context.recipe.min_precision, context.recipe.seed).to_json()}
+    )

@@ -1,21 +1,15 @@
 """What every stage of a run shares: its recipe, data, folder and record of training."""
 
-import hashlib
-import json
 import logging
-import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
-
 from penjing.runtime.bundle import Bundle, Spec
 from penjing.runtime.engines.eager import eager_engine
-from penjing.runtime.expressions.operators import BASIC, OPERATORS
-from penjing.runtime.files import replacing
+from penjing.runtime.expressions.operators import OPERATORS
 from penjing.runtime.marking.answers import agree
 from penjing.runtime.nn.backbone import load_tokenizer
 from penjing.runtime.nn.graphs import Model
@@ -24,13 +18,13 @@ from penjing.runtime.text.vocabulary import SPECIAL
 
 from ..data.examples import Corpus, build_corpus
 from ..data.sources import Banks, Sources, gather_sources
-from ..recipe import Recipe, Schedule
+from ..recipe import SIZES, Recipe, Schedule
 from ..training.checkpoint import Progress
 from ..training.devices import Workers
 from ..training.loop import Item, Objective, train
+from .folder import FORMAT, Record, RunFolder, identify
 from .toy_encoder import TOY, make_toy_encoder
 
-FORMAT = 2
 log = logging.getLogger("penjing")
 
 
@@ -48,16 +42,17 @@ class Context:
 
     @classmethod
     def open(cls, recipe: Recipe, banks: Banks, out: Path, workers: Workers) -> "Context":
-        sources = gather_sources(banks, recipe.data)
-        start = Bundle.open(recipe.student.start) if recipe.student.start else None
-        if start and start.spec.teacher:
-            raise ValueError(f"student.start must be a student, and {start.path} is a teacher")
+        folder, start = RunFolder(out), _starting_student(recipe)
+        record = folder.read()
+        similarity = _bank_similarity(recipe, record)
+        sources = gather_sources(banks, recipe.data, similarity)
         earlier = start or (Bundle.open(recipe.teacher.start) if recipe.teacher.start else None)
         words, constants = (earlier.spec.vocabulary.words, earlier.spec.constants) if earlier else (SPECIAL, ())
-        record = _resume(out, identity := _fingerprint(sources.digest(), recipe.data, recipe.teacher.encoder, words))
+        data, files = identify(sources, recipe, words)
         if record:
-            words, constants = record["words"], [Fraction(constant) for constant in record["constants"]]
-        operators = tuple(record.get("operators", BASIC)) if record else OPERATORS
+            folder.check(record, data, files, banks.same_data)
+            words, constants = tuple(record.words), [Fraction(constant) for constant in record.constants]
+        operators = record.operators if record else OPERATORS
         workers.wait()  # all have seen the folder as it was
         encoder = recipe.teacher.encoder
         corpus = build_corpus(
@@ -76,17 +71,17 @@ class Context:
         size = start.spec.architecture if start else recipe.student.architecture
         spec = Spec(language, corpus.max_characters, corpus.constants, corpus.vocabulary, size, operators=operators)
         if workers.leads:
-            with replacing(out / "work" / "run.json") as path:
-                content = {
-                    "format": FORMAT,
-                    "data": identity,
-                    "words": spec.vocabulary.words,
-                    "operators": operators,
-                    "constants": list(map(str, spec.constants)),
-                }
-                path.write_text(json.dumps(content))
-            for leftover in [*out.glob(".*.partial"), *(out / "work").rglob(".*.partial")]:
-                shutil.rmtree(leftover, ignore_errors=True)
+            folder.write(
+                Record(
+                    format=FORMAT,
+                    data=data,
+                    files=files,
+                    words=list(spec.vocabulary.words),
+                    constants=list(map(str, spec.constants)),
+                    operators=operators,
+                    bank_similarity=similarity,
+                )
+            )
             if encoder == TOY:
                 make_toy_encoder(out / "encoder", spec.vocabulary)
         workers.wait()
@@ -109,8 +104,8 @@ class Context:
         )
 
     def path(self, stage: str, *settings: Any) -> Path:
-        """A checkpoint is named after all that went into it, so a changed recipe trains only what it changes."""
-        return self.out / "work" / f"{stage}-{_fingerprint(self.recipe.seed, *settings)[:10]}.safetensors"
+        """A stage's checkpoint. `settings` are all that go into it, besides the data and the seed."""
+        return RunFolder(self.out).checkpoint(stage, self.recipe.seed, *settings)
 
     def train(
         self,
@@ -135,24 +130,24 @@ class Context:
         return figures
 
 
-def _resume(out: Path, identity: str) -> dict[str, Any] | None:
-    path = out / "work" / "run.json"
-    if not path.exists():
-        if out.exists() and any(entry.name != "work" and not entry.name.startswith(".") for entry in out.iterdir()):
-            raise ValueError(f"{out} holds files and no run to resume; choose an empty folder for --out")
+def _starting_student(recipe: Recipe) -> Bundle | None:
+    settings = recipe.student
+    if not settings.start:
         return None
-    record: dict[str, Any] = json.loads(path.read_text())
-    if record["format"] > FORMAT:
-        raise ValueError(f"{path} has run format {record['format']}, and this release reads {FORMAT}; upgrade Penjing")
-    if record["data"] != identity:
-        raise ValueError(f"{out} holds a run on other data, data settings or starting model; choose another --out")
-    return record
+    start = Bundle.open(settings.start)
+    if start.spec.teacher:
+        raise ValueError(f"student.start must be a student, and {start.path} is a teacher")
+    for size in (size for size in SIZES if size in settings.model_fields_set):
+        if (wanted := getattr(settings, size)) != (found := getattr(start.spec.architecture, size)):
+            raise ValueError(
+                f"student.{size} is {wanted}, and student.start ({settings.start}) has {found}. A student keeps the "
+                "sizes of its start: give those, or leave them out of the recipe and its base"
+            )
+    return start
 
 
-def _fingerprint(*parts: Any) -> str:
-    """Settings at their defaults are left out, so that a release that adds one still finds its checkpoints."""
-    plain = [
-        p.model_dump(exclude_defaults=True) if isinstance(p, BaseModel) else p.name if isinstance(p, Path) else p
-        for p in parts
-    ]
-    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()
+def _bank_similarity(recipe: Recipe, record: Record | None) -> float:
+    """A resumed run keeps its split, or it would validate on what it has trained on."""
+    if record is None or recipe.data.bank_similarity is not None:
+        return recipe.data.similarity_in_bank
+    return recipe.data.similarity if record.bank_similarity is None else record.bank_similarity

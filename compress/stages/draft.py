@@ -4,24 +4,62 @@ import random
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import safetensors.numpy
 import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from penjing.runtime.bundle import DRAFT
 from penjing.runtime.bundle.architecture import ABSENT, DRAFT_SLOTS
+from penjing.runtime.bundle.quantization import quantize_weights
 from penjing.runtime.engines.eager import eager_engine
 from penjing.runtime.expressions.grammar import Prefix
 from penjing.runtime.nn.batch import padded
 from penjing.runtime.nn.draft import Draft
+from penjing.runtime.nn.loading import as_arrays, load_student, new_draft
 from penjing.runtime.nn.student import Student
 from penjing.runtime.text.vocabulary import PAD, Encoded
 
+from ..data.augmentation import Augmenter
 from ..data.examples import Example
+from ..training import checkpoint
 from ..training.devices import Workers
 from ..training.distillation import Recalled
+from ..training.growth import grow_into
 from ..training.loop import Objective
+from .base import Products
+from .context import Context
 
 _BATCH = 128
+
+
+def run(context: Context, made: Products) -> None:
+    settings, start = context.recipe.draft, context.start
+    if not settings.epochs:
+        return
+    torch.manual_seed(context.recipe.seed)
+    student, draft = load_student(made.student), new_draft(context.spec, settings.rounds)
+    if start and DRAFT in start.files and len(start.arrays(DRAFT)["mix"]) + 1 == settings.rounds:
+        grow_into(draft, start, context.spec, DRAFT)
+    else:
+        draft.load_state_dict(student.decoder.state_dict(), strict=False)  # the layers that the two have in common
+    path = context.path("draft", settings, context.recipe.augmentation, made.student.weights_hash)
+    weights, _, progress = checkpoint.load(path) if path.exists() else ({}, {}, None)
+    if progress and progress.is_finished:
+        context.stages["draft"] = progress
+        checkpoint.restore_model(draft, weights, path)
+    else:
+        context.train(DraftTask(draft, student, _with_variants(context), context.workers), settings, path)
+    stored = safetensors.numpy.save(quantize_weights(as_arrays(draft.state_dict())))
+    made.student = made.student.adding({DRAFT: stored})
+
+
+def _with_variants(context: Context) -> list[Example]:
+    """The student has learnt its training problems by heart, so the draft also sees variants of them."""
+    recipe, examples = context.recipe, context.corpus.examples
+    rng, augmenter = random.Random(recipe.seed), Augmenter(context.corpus, recipe.augmentation)
+    pool = examples + [other for e in examples if recipe.augmentation.reverse for other in augmenter.reversals(e)]
+    return examples + [augmenter.vary(e, rng) for e in rng.choices(pool, k=(recipe.draft.variants - 1) * len(examples))]
 
 
 class Drafted(NamedTuple):

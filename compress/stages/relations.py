@@ -1,5 +1,6 @@
 """Training the relation head on a frozen encoder's states."""
 
+import json
 import logging
 import random
 from collections import Counter
@@ -7,36 +8,83 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import safetensors.numpy
 import torch
 from torch import Tensor, nn
 
 from penjing.runtime.banks import read_bank
 from penjing.runtime.banks.wording import wording
-from penjing.runtime.bundle import Spec
+from penjing.runtime.bundle import RELATION_NAMES, RELATIONS, Spec
 from penjing.runtime.bundle.architecture import MASKED
+from penjing.runtime.bundle.quantization import quantize_weights
+from penjing.runtime.engines.compiled.engine import CompiledEngine
 from penjing.runtime.expressions.grammar import MAX_QUANTITIES
 from penjing.runtime.expressions.operators import OPERATORS
-from penjing.runtime.judging.relations import Nodes, Relation, allowed, nodes_of, scores, table_sizes
+from penjing.runtime.judging.relations import Nodes, Relation, allowed, nodes_of, relation_head, scores, table_sizes
 from penjing.runtime.nn.batch import padded
 from penjing.runtime.nn.encoder import Dropout
+from penjing.runtime.nn.loading import as_arrays, load_student
 from penjing.runtime.text.reading import read
-from penjing.runtime.text.vocabulary import Encoded
+from penjing.runtime.text.vocabulary import UNKNOWN, Encoded
 
 from ..data.alignment import to_prefix
 from ..data.examples import Example
 from ..data.relations import read_labelled
 from ..training.cache import gather
 from ..training.loop import Objective
+from .base import Products
 from .context import Context
+from .draft import recall
 
 _HIDDEN, _KEYS = 128, 64
 _IGNORED = -1
+_RELABELLED = 1000
 log = logging.getLogger("penjing")
 
 
 class Related(NamedTuple):
     example: Example  # with one form
     relations: Sequence[str | None]
+
+
+def read_labels(context: Context, made: Products) -> None:
+    made.related = labelled_examples(context)
+
+
+def run(context: Context, made: Products) -> None:
+    bundle, problems = made.student, made.related or _relabelled(context)
+    if not any(any(problem.relations) for problem in problems):
+        return
+    torch.manual_seed(context.recipe.seed)
+    student, settings = load_student(bundle).to(context.workers.device), context.recipe.relations
+    states = recall(student, [problem.example for problem in problems], context.workers).states
+    task = RelationTask(problems, states, context.spec)
+    labels = [problem.relations for problem in problems]
+    context.train(task, settings, context.path("relations", settings, bundle.weights_hash, labels))
+    names = json.dumps([relation._asdict() for relation in task.classes], ensure_ascii=False).encode()
+    weights = safetensors.numpy.save(quantize_weights(as_arrays(task.model.state_dict())))
+    made.student = bundle.adding({RELATIONS: weights, RELATION_NAMES: names})
+
+
+def _relabelled(context: Context) -> list[Related]:
+    """The bank's problems, model-labelled by the head of the starting model, so that adapting keeps its relations."""
+    if not (context.start and context.recipe.relations.epochs and (head := relation_head(context.start))):
+        return []
+    old, added = context.start.spec, len(context.spec.constants) - len(context.start.spec.constants)
+    engine, first, found = CompiledEngine(context.start, 1, False), old.leaf + len(old.constants), []
+    words, more = len(old.vocabulary.words), len(context.spec.vocabulary.words) - len(old.vocabulary.words)
+    examples = [
+        e for e in context.corpus.examples if e.forms and len(e.forms[0]) > 1 and len(e.tokens) <= old.max_tokens
+    ]
+    for example in examples[:: 1 + len(examples) // _RELABELLED]:
+        tokens = [t if t < words else UNKNOWN if t < words + more else t - more for t in example.tokens]
+        if any(old.leaf <= c < context.spec.leaf for c in example.forms[0]):
+            continue
+        numbered = [c if c < old.leaf else c - context.spec.leaf + old.leaf for c in example.forms[0]]
+        prefix = tuple(c if c < first else first - 1 if c < first + added else c - added for c in numbered)
+        problem = Encoded(tokens, example.positions)
+        found.append(Related(example, head.name(engine.states(problem), prefix, problem)))
+    return found
 
 
 def labelled_examples(context: Context) -> list[Related]:

@@ -1,17 +1,31 @@
 """Calibrated int8 scales for the input of each linear layer, for the ONNX and TensorRT graphs."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 
+from penjing.runtime.bundle import DRAFT, SCALES
 from penjing.runtime.engines.eager import eager_engine
 from penjing.runtime.nn.draft import Draft
+from penjing.runtime.nn.loading import load_draft, load_student
 from penjing.runtime.nn.student import Student
 from penjing.runtime.text.vocabulary import Encoded
 
+from .base import Products
+from .context import Context
+
+_SCALED = 400  # training problems that set the scales
 _VALUES_A_CALL = 1 << 13
+
+
+def run(context: Context, made: Products) -> None:
+    bundle, examples = made.student, context.corpus.examples[:: max(1, len(context.corpus.examples) // _SCALED)]
+    draft = load_draft(bundle) if DRAFT in bundle.files else None
+    scales = calibrate_scales(load_student(bundle), draft, [Encoded(e.tokens, e.positions) for e in examples])
+    made.student = bundle.adding({SCALES: json.dumps(scales).encode()})
 
 
 def calibrate_scales(student: Student, draft: Draft | None, problems: Sequence[Encoded]) -> dict[str, float]:

@@ -24,13 +24,18 @@ from ..training.growth import grow_into
 from ..training.integers import use_integers
 from ..training.objectives import GuidedTeacherTask, TeacherTask
 from ..training.projector import fit_projector
+from .base import Products
 from .context import Context
 
 _WATCHED = 500  # validation problems of each set, after an epoch: the teacher is slow
 _SAMPLED = 16  # texts that show how large the inputs of frozen layers get
 
 
-class TeacherStages:
+def run(context: Context, made: Products) -> None:
+    made.teacher = TeacherTrainer(context).tune(made.master)
+
+
+class TeacherTrainer:
     def __init__(self, context: Context) -> None:
         self._context, self._settings = context, context.recipe.teacher
 

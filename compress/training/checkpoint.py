@@ -7,7 +7,7 @@ from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
-from torch import Tensor
+from torch import Tensor, nn
 
 from penjing.runtime.files import replacing
 
@@ -39,10 +39,10 @@ def save(path: Path, weights: Mapping[str, Tensor], optimizer: Mapping[str, Tens
 
 
 def load(path: Path) -> tuple[dict[str, Tensor], dict[str, Tensor], Progress]:
-    """The weights, the optimizer's state and the progress."""
+    """The weights, the optimizer's state and the progress, copied out: Windows can't replace a mapped file."""
     try:
         with safe_open(path, "pt") as file:
-            metadata, tensors = file.metadata(), {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            metadata, tensors = file.metadata(), {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
         version, progress = int(metadata["format"]), json.loads(metadata["progress"])
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
         raise ValueError(f"{path} is not a whole checkpoint ({error}); delete it to train that stage again") from None
@@ -53,3 +53,22 @@ def load(path: Path) -> tuple[dict[str, Tensor], dict[str, Tensor], Progress]:
         for part in ("model/", "optimizer/")
     )
     return weights, optimizer, Progress(**progress)
+
+
+def restore_model(model: nn.Module, weights: Mapping[str, Tensor], path: Path) -> None:
+    """Of an objective's weights, those of its `model`."""
+    own = {name.removeprefix("model."): weight for name, weight in weights.items() if name.startswith("model.")}
+    restore(model.state_dict(), own, path)
+
+
+def restore(wanted: Mapping[str, Tensor], stored: Mapping[str, Tensor], path: Path) -> None:
+    """Copy the tensors of the checkpoint at `path` into a model's own. Names and shapes must all match."""
+    for name in sorted({*wanted, *stored}):
+        ours, theirs = (list(side[name].shape) if name in side else "absent" for side in (wanted, stored))
+        if ours != theirs:
+            raise ValueError(
+                f"{path} doesn't fit this run's model: {name} is {theirs} there and {ours} here; "
+                "delete it to train that stage again"
+            )
+    for name, tensor in wanted.items():
+        tensor.copy_(stored[name])

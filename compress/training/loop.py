@@ -3,6 +3,7 @@
 import math
 import random
 import time
+import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -19,10 +20,14 @@ from .optimizers import Optimizers
 
 Item = TypeVar("Item")
 SAVE_EVERY_S = 60.0
+_EXAMPLES = "examples"  # beside the optimizer's state: checksums of the first epoch's batches
 
 
 class Objective(nn.Module, Generic[Item]):
-    """Its trained parameters and persistent buffers are what a checkpoint holds."""
+    """Its trained parameters and persistent buffers are what a checkpoint holds.
+
+    A buffer of the objective itself, and not of a module in it, holds a note on each example. Notes can be made again.
+    """
 
     def epoch(self, rng: random.Random) -> Sequence[Item]:
         """One epoch's items, as many each time."""
@@ -39,6 +44,10 @@ class Objective(nn.Module, Generic[Item]):
         frozen = {name for name, weight in self.named_parameters() if not weight.requires_grad}
         return {name: tensor for name, tensor in self.state_dict().items() if name not in frozen}
 
+    def notes(self) -> dict[str, Tensor]:
+        kept = self.kept()
+        return {name: buffer for name, buffer in self.named_buffers(recurse=False) if name in kept}
+
 
 def train(
     objective: Objective[Item],
@@ -54,14 +63,21 @@ def train(
     """
     objective.to(workers.device)
     optimizers, progress = Optimizers(objective, schedule, workers.has_bf16), Progress()
+    state, notes = dict[str, Tensor](), objective.notes()
     if path.exists():
         weights, state, progress = checkpoint.load(path)
-        objective.load_state_dict(weights, strict=False)
+        own, stored = ({k: t for k, t in side.items() if k not in notes} for side in (objective.kept(), weights))
+        checkpoint.restore(own, stored, path)
         optimizers.restore(state)
         if progress.is_finished:
             return progress
     batches = _batches(objective, schedule.batch, seed, epoch := 0)
-    progress.steps = math.ceil(schedule.epochs * len(batches))
+    # Another release may read the same bank into other examples. Then notes start anew, and steps are recounted.
+    examples = torch.tensor([zlib.crc32(repr(batch).encode(errors="replace")) for batch in batches if notes])
+    if state.get(_EXAMPLES, torch.tensor([-1])).tolist() == examples.tolist():
+        for name in (name for name in notes if name in weights and notes[name].shape == weights[name].shape):
+            notes[name].copy_(weights[name])
+    progress.steps = max(math.ceil(schedule.epochs * len(batches)), progress.step + 1 if progress.step else 0)
     bar = tqdm(
         desc=path.stem.split("-")[0],
         total=progress.steps,
@@ -88,7 +104,7 @@ def train(
         if workers.leads and (ends_epoch or time.monotonic() - saved > SAVE_EVERY_S):
             progress.seconds += time.monotonic() - saved
             saved = time.monotonic()
-            checkpoint.save(path, objective.kept(), optimizers.state(), progress)
+            checkpoint.save(path, objective.kept(), optimizers.state() | {_EXAMPLES: examples}, progress)
     bar.close()
     workers.wait()
     return progress

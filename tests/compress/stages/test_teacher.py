@@ -7,7 +7,7 @@ from penjing.compress.data.augmentation import NO_REVERSALS
 from penjing.compress.data.sources import Banks
 from penjing.compress.recipe import read_recipe
 from penjing.compress.stages.context import Context
-from penjing.compress.stages.teacher import TeacherStages
+from penjing.compress.stages.teacher import TeacherTrainer
 from penjing.compress.training.devices import Workers
 from penjing.compress.training.objectives import GuidedTeacherTask, TeacherTask
 from penjing.compress.training.projector import fit_least_squares
@@ -60,7 +60,7 @@ def test_a_checkpoint_leaves_out_the_guide(tasks):
 def test_a_teacher_trains_on_reversed_problems_with_their_own_cached_states(tiny_run, context, monkeypatch):
     trained = []
     monkeypatch.setattr(context, "train", lambda task, *_: trained.append(task))
-    TeacherStages(context).tune(Bundle.open(tiny_run / "master"))
+    TeacherTrainer(context).tune(Bundle.open(tiny_run / "master"))
     task = trained[0].eval()
     originals = sum(bool(example.forms) for example in context.corpus.examples)
     items = task.epoch(random.Random(0))

@@ -1,6 +1,8 @@
 import random
 import resource
+from dataclasses import replace
 from fractions import Fraction
+from pathlib import Path
 
 import pytest
 import torch
@@ -44,6 +46,42 @@ def test_a_run_killed_mid_epoch_resumes_to_the_same_weights(tmp_path, monkeypatc
     loop.train(resumed := make_task(forms_from=0.3), SCHEDULE, tmp_path / "killed", Workers(), 0)
     assert all(torch.equal(weight, resumed.state_dict()[name]) for name, weight in whole.state_dict().items())
     assert whole.favourites.any()
+
+
+@pytest.mark.parametrize("rows", [16, 48, 80])
+def test_a_run_resumes_on_a_bank_that_is_now_read_into_other_examples(tmp_path, rows):
+    stopped = make_task()
+    stopped.favourites += 15  # forms that the new examples lack
+    state = {"examples": torch.tensor([1, 2, 3, 4])}
+    checkpoint.save(path := tmp_path / "stage", stopped.kept(), state, checkpoint.Progress(step=6, steps=8))
+    corpus = replace(stopped._corpus, examples=(stopped._corpus.examples * 2)[:rows])
+    resumed = StudentTask(stopped.model, corpus, Augmentation(), forms_from=0)
+    progress = loop.train(resumed, SCHEDULE, path, Workers(), 0)
+    assert progress.step == progress.steps == {16: 7, 48: 8, 80: 14}[rows]
+    assert checkpoint.load(path)[2].is_finished and progress.history
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"matcher.bias": None}, r"matcher.bias is absent there and \[64\] here"),
+        ({"matcher.bias": torch.ones(1)}, r"matcher.bias is \[1\] there and \[64\] here"),
+        ({"model.more": torch.ones(2)}, r"model.more is \[2\] there and absent here"),
+    ],
+)
+def test_a_checkpoint_of_another_model_is_refused(tmp_path, change, message):
+    weights = {name: weight for name, weight in (make_task().kept() | change).items() if weight is not None}
+    checkpoint.save(tmp_path / "stage", weights, {}, checkpoint.Progress())
+    with pytest.raises(ValueError, match=message):
+        loop.train(make_task(), SCHEDULE, tmp_path / "stage", Workers(), 0)
+
+
+@pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="needs Linux's list of mapped files")
+def test_a_loaded_checkpoint_is_not_mapped(tmp_path):
+    checkpoint.save(path := tmp_path / "stage", {"w": torch.ones(9)}, {"m": torch.ones(9)}, checkpoint.Progress())
+    weights, state, _ = checkpoint.load(path)
+    assert str(path) not in Path("/proc/self/maps").read_text()
+    assert weights["w"].sum() == state["m"].sum() == 9
 
 
 def test_a_full_disk_leaves_the_last_checkpoint_whole(tmp_path):
