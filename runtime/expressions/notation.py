@@ -30,7 +30,8 @@ _WRAPPERS = {"text", "textrm", "textbf", "textit", "textnormal", "mathrm", "math
 _WRAPPERS |= {"mbox", "hbox", "fbox", "boxed", "operatorname", "emph", "underline", "num", "bm"}
 _DEEPEST = 24
 _IS_LATEX = re.compile(r"[\\$]|\^\s?\{|\{,\}")
-_TOKEN = re.compile(r"\\(?:left|right)\.|\\([A-Za-z]+|[^A-Za-z])|\$\$|[${^_~]")
+_AFTER_WHOLE = r"(?<=\d) {1,8}(?=\$?\\[a-z]{0,4}frac)"  # 2 \frac{1}{3} is one number
+_TOKEN = re.compile(r"\\(?:left|right)\.|\\([A-Za-z]+|[^A-Za-z])|\$\$|[${^_~]|" + _AFTER_WHOLE)
 _BRACE = re.compile(r"\\[^A-Za-z]|[{}]")
 _BARE_ARGUMENT = re.compile(r"\\[A-Za-z]+|[^\s\\{}$]")
 _SPACE = re.compile(r"\s{0,8}")
@@ -39,7 +40,8 @@ _FORMULA = re.compile(r"\$((?:\\.|[^$\\]){1,400})\$(?!\.?\d)")
 _COMMAND = re.compile(r"\\[A-Za-z]+(?:\{[^{}]*\})?")
 _PROSE = re.compile(r"[A-Za-z]{2} [A-Za-z]{2}|[A-Za-z]{3} $")
 _ONE_TERM = re.compile(r"\d+(?:\.\d+)?|[^\W\d]")
-_OPERATOR = re.compile("[-+×÷*/]")
+_SUM = re.compile(r"[\d)\]%] ?[-+×÷*/]")
+_NO_SUM = re.compile(r"=|^\s*\d*\(\d+/\d+\)\s*$")
 
 _Run = list[tuple[str, int]]  # characters, each with its place in the source
 
@@ -114,7 +116,9 @@ class _Latex:
         written: tuple[_Run, int] | None = None
         if token[1]:
             written = self._command(token[1], start, after, end, depth)
-        elif len(mark) > 1 or (mark == "$" and self._delimits(start)):
+        elif mark == "$$" and start == self._formula_end:  # one formula ends, and the next begins
+            written = [], start + 1
+        elif len(mark) > 1 or mark == " " or (mark == "$" and self._delimits(start)):
             written = [], after
         elif mark == "{" and start in self._closing and (in_formula or self._has_commands):
             written = self._group(start, depth)
@@ -172,9 +176,7 @@ class _Latex:
         """Braces show nothing, but around a sum they may be a school's outermost brackets."""
         closing = self._closing[start]
         inner = self.plain(start + 1, closing, depth)
-        source = self._text[start + 1 : closing]
-        is_sum = _OPERATOR.search(_spelled(inner), 1) and "=" not in source and "frac" not in source[:7]
-        is_sum = is_sum or (_OPERATOR.search(source, 1) and "=" not in source)
+        is_sum = _SUM.search(written := _spelled(inner)) and not _NO_SUM.search(written)
         return ([("(", start), *inner, (")", closing)] if is_sum else inner), closing + 1
 
     def _script(self, start: int, end: int, depth: int, before: str) -> tuple[_Run, int] | None:

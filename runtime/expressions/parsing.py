@@ -29,7 +29,6 @@ _FUNCTIONS = [symbol for symbol in TABLE if symbol not in INFIX]
 _LISTS = re.compile("|".join(symbol for symbol in _FUNCTIONS if TABLE[symbol].arity > 1))
 _UNKNOWN = re.compile(r"[a-z?]")
 _EQUALS = re.compile("[=≈]")
-_MIXED_LATEX = re.compile(r"(?<=\d) +(?=\(\d+/\d+\))")  # a space means nothing in LaTeX: 2 \frac{1}{3} is 7/3
 _LOWERED = str.maketrans(SUPERSCRIPTS + "⁻", "0123456789-")
 _UNIT = re.compile(r"\([一-鿿/]+\)\s*$")  # as in 14+16=30(元)
 
@@ -44,7 +43,7 @@ def parse_equation(text: str) -> Tree:
     if len(text) > MAX_CHARACTERS:
         raise ValueError(f"the equation is too long: {len(text)} characters, and the limit is {MAX_CHARACTERS}")
     latex = from_latex(text)
-    plain = _UNIT.sub("", (_MIXED_LATEX.sub("", latex[0]) if latex else text).translate(FOLD).translate(_SIGNS))
+    plain = _UNIT.sub("", (latex[0] if latex else text).translate(FOLD).translate(_SIGNS))
     if _LISTS.search(plain):  # the comma of gcd(24,360) marks no thousands
         plain = plain.replace(",", ", ")
     parts = [part.strip() for part in _EQUALS.split(plain)]

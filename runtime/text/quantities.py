@@ -71,10 +71,9 @@ def scan(original: str) -> Scan:
         text = text.replace(character, _FOLD[character])
     if heading := _pattern("heading").match(text):
         text, offsets = text[heading.end() :], offsets[heading.end() :]
+    is_chinese, ends = True, _NO_ENDS
     if is_rare or "分)" in text:
         text, offsets = _without_marks(text, offsets)
-    is_chinese, ends = True, _NO_ENDS
-    if is_rare:
         # Bare arithmetic reads as Chinese does, and a name or a unit in the other script doesn't change the language.
         is_chinese = not _WORD.search(text) or 2 * len(HAN.findall(text)) >= len(_WORD.findall(text))
         text, offsets = _close_gaps(text, offsets, is_chinese)
