@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 import safetensors.numpy
 import torch
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from penjing.runtime.bundle import DRAFT, Bundle, Spec
@@ -61,13 +61,19 @@ def problems(draw):
 
 
 @torch.no_grad()
+def sweep(student, problem, trees):
+    """The trees' nodes, and the log-probability of every choice at each."""
+    tokens, positions = (torch.from_numpy(array).long() for array in as_arrays([problem]))
+    forest, memory = (
+        Forest(trees, [0] * len(trees), LEAF),
+        student.decoder.remember(student.encode(tokens), tokens, positions),
+    )
+    return forest, forest.log_probabilities(student.decoder, memory)
+
+
 def swept(student, problem, trees):
     """Each tree's log-probability, and how far each of its nodes falls short of the best choice there."""
-    tokens, positions = (torch.from_numpy(array).long() for array in as_arrays([problem]))
-    forest = Forest(trees, [0] * len(trees), LEAF)
-    choices = forest.log_probabilities(
-        student.decoder, student.decoder.remember(student.encode(tokens), tokens, positions)
-    )
+    forest, choices = sweep(student, problem, trees)
     own = choices.gather(1, forest.targets[:, None])[:, 0]
     return torch.zeros(len(trees)).index_add(0, forest.trees, own).tolist(), choices.amax(1) - own
 
@@ -129,10 +135,19 @@ def test_numba_results_depend_on_no_batch_mate_thread_or_draft(seed, batch, beam
 
 @settings(max_examples=30)
 @given(MODELS, problems())
+@example(0, Encoded([2, 2], [0, 1]))
 def test_torch_speculation_keeps_the_greedy_tree(seed, problem):
-    _, plain, speculative, *_ = engines(seed)
+    """But for ties: quantities that look alike to the model are told apart only by rounding, which shapes move."""
+    student, plain, speculative, *_ = engines(seed)
     (tree, score), (wanted, wanted_score) = (engine.search([problem], 1, True)[0][0] for engine in (speculative, plain))
-    assert tree == wanted
+    if tree != wanted:
+        place = next(place for place, pair in enumerate(zip(tree, wanted, strict=False)) if len(set(pair)) > 1)
+        forest, choices = sweep(student, problem, [wanted])
+        rivals = [tree[place], wanted[place]]
+        first, second = choices[list(forest.nodes).index((0, place)), rivals].tolist()
+        assert first == pytest.approx(second, abs=1e-5)
+        assert len({problem.tokens[problem.positions[rival - LEAF - 2]] for rival in rivals if rival >= LEAF + 2}) == 1
+        wanted_score = swept(student, problem, [tree])[0][0]
     assert score == pytest.approx(wanted_score, abs=1e-2, rel=1e-3)
 
 
