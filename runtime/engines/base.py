@@ -1,7 +1,10 @@
-"""What every engine offers."""
+"""What every engine offers, and how it outlives a fork."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+import ctypes
+import os
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +14,7 @@ from ..text.vocabulary import Encoded
 
 MAX_BEAM = 32
 Candidates = list[tuple[Prefix, float]]  # likeliest first
+Held = TypeVar("Held")
 
 
 class Trace(NamedTuple):
@@ -35,3 +39,37 @@ class Engine(Protocol):
 
     def encoder_seconds(self, problem: Encoded) -> float:
         """The time that the encoder alone takes."""
+
+
+class PerProcess(Generic[Held]):
+    """Something that owns threads. A fork copies none of those, so a forked process makes its own on first use."""
+
+    def __init__(self, make: Callable[[], Held]) -> None:
+        self._make = make
+        self._held: Held | None = make()
+        _THREADED.add(self)
+
+    def get(self) -> Held:
+        if self._held is None:
+            self._held = self._make()
+        return self._held
+
+    def abandon(self) -> None:
+        """It is never freed, even at exit, since that would wait for its threads."""
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._held))
+        self._held = None
+
+
+def after_fork(action: Callable[[], None]) -> None:
+    """Do this in each process that is forked from now on."""
+    if hasattr(os, "register_at_fork"):  # Windows has no fork
+        os.register_at_fork(after_in_child=action)
+
+
+def _abandon_threads() -> None:
+    for owner in _THREADED:
+        owner.abandon()
+
+
+_THREADED: weakref.WeakSet[PerProcess[Any]] = weakref.WeakSet()
+after_fork(_abandon_threads)

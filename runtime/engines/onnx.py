@@ -1,7 +1,9 @@
 """ONNX Runtime on the CPU."""
 
+import os
 import threading
 from collections.abc import Sequence
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 from types import ModuleType
@@ -12,6 +14,7 @@ import numpy as np
 from ..bundle import Bundle
 from ..errors import EngineError, require
 from ..expressions.grammar import MAX_STEPS
+from .base import PerProcess
 from .stepped import GRAPHS, MEMORY, SPECULATIVE, STATE, SteppedEngine
 
 
@@ -27,6 +30,8 @@ def import_onnxruntime(extra: str) -> ModuleType:
             "onnxruntime and onnxruntime-gpu are both installed, and they clash. "
             f"Run: pip uninstall -y onnxruntime onnxruntime-gpu && pip install '.[{extra}]'"
         )
+    # Its telemetry starts a thread on import, which a forked process would wait for when it exits.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     return require("onnxruntime", extra)
 
 
@@ -55,16 +60,21 @@ class OnnxEngine(SteppedEngine):
     def __init__(self, bundle: Bundle, threads: int, speculate: bool, precision: str, batch: int = 1) -> None:
         super().__init__(self._call, bundle.spec.architecture.width, speculate, precision, batch)
         self._local = threading.local()
-        self._sessions = {
-            # A search step is too small to share among threads.
-            name: cpu_session(graph_path(bundle, name, precision), threads if name == "encoder" else 1, batch == 1)
+        paths = {
+            name: graph_path(bundle, name, precision).absolute()
             for name in GRAPHS
             if speculate or name not in SPECULATIVE
         }
+        # Only the encoder has threads: a search step is too small to share among them.
+        self._threaded = (
+            PerProcess(partial(cpu_session, paths.pop("encoder"), threads, batch == 1)) if threads > 1 else None
+        )
+        self._sessions = {name: cpu_session(path, 1, batch == 1) for name, path in paths.items()}
 
     def _call(self, graph: str, inputs: Sequence[Any]) -> Sequence[Any]:
         names, outputs = GRAPHS[graph]
-        results: Sequence[Any] = self._sessions[graph].run(outputs, dict(zip(names, inputs, strict=True)))
+        session = self._threaded.get() if self._threaded and graph == "encoder" else self._sessions[graph]
+        results: Sequence[Any] = session.run(outputs, dict(zip(names, inputs, strict=True)))
         return results
 
     def _steps(self, graph: str, memory: Sequence[Any], state: Sequence[Any]) -> tuple[Sequence[Any], int]:

@@ -45,10 +45,11 @@ def open_engine(
 
         return OnnxEngine(bundle, threads, speculate, precision or "int8")
     if name == "torch":
-        require("torch", "torch").set_num_threads(threads)
+        require("torch", "torch")
         from ..nn.loading import load_draft, load_model
-        from .eager import eager_engine
+        from .eager import eager_engine, use_threads
 
+        use_threads(threads)
         return eager_engine(load_model(bundle), load_draft(bundle) if speculate else None)
     from .gpu.opening import open_gpu_engine
 

@@ -11,7 +11,7 @@ from ...bundle import DRAFT, Bundle
 from ...bundle.architecture import DRAFT_SLOTS, PROPOSALS, slots_to_prefix
 from ...expressions.grammar import MAX_NODES, MAX_QUANTITIES, MAX_STEPS
 from ...text.vocabulary import Encoded
-from ..base import MAX_BEAM, Candidates, Trace
+from ..base import MAX_BEAM, Candidates, PerProcess, Trace
 from . import entries
 from .decoder import Memory, decoder_space, pack_decoder
 from .encoder import encoder_space, pack_encoder
@@ -33,7 +33,7 @@ class CompiledEngine:
         self._encoder, self._decoder = pack_encoder(stored, bundle.spec.architecture), pack_decoder(stored)
         self._draft = pack_draft(bundle.int8(DRAFT)) if speculate else None
         self._local = threading.local()
-        self._pool = ThreadPoolExecutor(threads, "penjing") if threads > 1 else None
+        self._pool = PerProcess(lambda: ThreadPoolExecutor(threads, "penjing")) if threads > 1 else None
         work = self._work()
         self._prepare = entries.compiled(entries.prepare, self._encoder, work, 0)
         self._solve = entries.compiled(entries.solve, self._encoder, self._decoder, self._draft, work, 1, 1, True)
@@ -42,7 +42,7 @@ class CompiledEngine:
     def search(self, problems: Sequence[Encoded], beam: int, shortcut: bool) -> list[Candidates]:
         if len(problems) == 1:
             return self._search(problems, beam, shortcut)
-        packs = (self._pool.map if self._pool else map)(
+        packs = (self._pool.get().map if self._pool else map)(
             lambda pack: self._search(pack, beam, shortcut), _packs(problems)
         )
         return [found for pack in packs for found in pack]

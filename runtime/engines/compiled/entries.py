@@ -1,26 +1,23 @@
 """The compiled functions that Python calls, and their cache."""
 
-import hashlib
 import sys
 import threading
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numba
 import numpy as np
-from numba.core import caching, event
+from numba.core import event
 from numpy.typing import NDArray
 
 from ...bundle.architecture import SURE
+from .cache import CheckedCache
 from .decoder import NEVER, DecoderWeights, Memory, Space, first_leaf, remember
 from .encoder import EncoderSpace, EncoderWeights, encode, tabulate
 from .products import KERNEL, OPTIONS, Floats, Integers, inner, variable
 from .search import Beam, search, start
 from .speculation import DraftWeights, Proposals, propose, verify
-
-_CONSTANTS = ("bundle/architecture", "bundle/quantization", "expressions/grammar")  # that kernels compile in
 
 
 class Pack(NamedTuple):
@@ -108,24 +105,10 @@ def compiled(function: Callable[..., None], *arguments: Any) -> Callable[..., No
 def _dispatcher(function: Callable[..., None]) -> Any:
     dispatcher = numba.njit(**OPTIONS)(function)
     try:
-        dispatcher._cache = _Cache(function)  # beside this file if that is writable, else in the user's cache folder
+        dispatcher._cache = CheckedCache(function)
     except RuntimeError:
         _say("no folder is writable, so compiled kernels can't be kept; set NUMBA_CACHE_DIR to one")
     return dispatcher
-
-
-class _Cache(caching.FunctionCache):
-    """numba watches only the entry's own file, but the code comes from the whole folder and its constants."""
-
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        here = Path(__file__).parent
-        sources = [
-            *sorted(here.glob("*.py")),
-            *(here.parent.parent / f"{name}.py" for name in _CONSTANTS),
-        ]
-        return super()._index_key(signature, codegen), hashlib.sha256(
-            b"".join(map(Path.read_bytes, sources))
-        ).hexdigest()
 
 
 class _Notice(event.Listener):

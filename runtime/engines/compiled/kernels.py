@@ -4,6 +4,7 @@ All kernels read one packing and give the same integers. Weights lie in panels o
 int32 starting values, then for each four inputs the 64 × 4 weights that they meet.
 """
 
+import re
 from collections.abc import Callable
 from itertools import chain
 from typing import Any, NamedTuple
@@ -17,6 +18,8 @@ from ...bundle.quantization import QUAD_LIMIT, quad_reach
 
 PANEL = 64
 HEADER = 8 * PANEL
+# On macOS LLVM lists no features, and takes them from the CPU's name.
+_APPLE_WITH_DOT = re.compile(r"apple-(m\d+|a1[3-9]|a[2-9]\d|latest)")
 I8, I16, I32, I64, F32 = ir.IntType(8), ir.IntType(16), ir.IntType(32), ir.IntType(64), ir.FloatType()
 
 
@@ -100,9 +103,12 @@ KERNELS = (
 )
 
 
-def supported(features: str) -> list[Kernel]:
-    """The kernels that a CPU with these LLVM features runs, fastest first."""
-    return [kernel for kernel in KERNELS if all(f"+{name}" in features.split(",") for name in kernel.features)]
+def supported(features: str, cpu: str = "") -> list[Kernel]:
+    """The kernels that a CPU with these LLVM features and this LLVM name runs, fastest first."""
+    listed = features.split(",")
+    if _APPLE_WITH_DOT.fullmatch(cpu) and "-dotprod" not in listed:
+        listed.append("+dotprod")
+    return [kernel for kernel in KERNELS if all(f"+{name}" in listed for name in kernel.features)]
 
 
 def aligned(shape: tuple[int, ...], dtype: Any = np.float32) -> NDArray[Any]:

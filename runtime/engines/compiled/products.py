@@ -21,9 +21,9 @@ Floats = NDArray[np.float32]
 Bytes = NDArray[np.int8]
 Integers = NDArray[np.int64]
 
-# The features that numba compiles for: the host's, or those of NUMBA_CPU_FEATURES.
-FEATURES: str = registry.cpu_target.target_context.codegen().magic_tuple()[2]
-KERNEL = supported(FEATURES)[0]
+# What numba compiles for: the host, or NUMBA_CPU_NAME and NUMBA_CPU_FEATURES.
+_, CPU, FEATURES = registry.cpu_target.target_context.codegen().magic_tuple()
+KERNEL = supported(FEATURES, CPU)[0]
 _ROUND_TO_BYTE = ROUNDER + KERNEL.zero
 NO_FLOOR = -np.inf
 # numba compiles a function again for each literal that it is called with. `variable(0)` is no literal.

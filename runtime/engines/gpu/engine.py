@@ -1,9 +1,10 @@
 """Search that stays on the device: fixed buffers for each bucket, and blocks of steps replayed until all are done."""
 
+import os
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any, Protocol
 
 import numpy as np
@@ -13,6 +14,7 @@ from torch import Tensor
 
 from ...bundle import Spec
 from ...bundle.architecture import PROPOSALS, slots_to_prefix
+from ...errors import EngineError
 from ...expressions.grammar import MAX_STEPS
 from ...text.vocabulary import PAD, Encoded
 from ..base import Candidates, Trace
@@ -81,7 +83,7 @@ class DeviceEngine:
         self._captures = cuda_graphs and stream is not None and not backend.captures_itself
         self._events = [torch.cuda.Event(enable_timing=True) for _ in range(2)] if stream else []
         self._programs: OrderedDict[Bucket, _Program] = OrderedDict()
-        self._lock = threading.Lock()
+        self._lock, self._process = threading.Lock(), os.getpid()
 
     def search(self, problems: Sequence[Encoded], beam: int, shortcut: bool) -> list[Candidates]:
         def search_batch(batch: list[Encoded]) -> list[Candidates]:
@@ -89,17 +91,17 @@ class DeviceEngine:
                 len(batch), lambda rows, width: self._decode([batch[r] for r in rows], width), beam, shortcut
             )
 
-        with self._lock, self._on_stream(), torch.inference_mode():
+        with self._turn():
             return in_batches(problems, BATCHES[-1], search_batch)
 
     def states(self, problem: Encoded) -> NDArray[np.float32]:
-        with self._lock, self._on_stream(), torch.inference_mode():
+        with self._turn():
             program = self._load([problem], 1)
             self._run(program.first)
             return as_states(program.held["values"], problem)
 
     def trace(self, problem: Encoded) -> Trace:
-        with self._lock, self._on_stream(), torch.inference_mode():
+        with self._turn():
             program = self._load([problem], 1)
             self._run(program.first)
             accepted = int(program.host["counters"][0, 0, 0]) * self.speculate
@@ -107,7 +109,7 @@ class DeviceEngine:
             return Trace(draft, PROPOSALS * self.speculate, accepted, self._finish(program))
 
     def encoder_seconds(self, problem: Encoded) -> float:
-        with self._lock, self._on_stream(), torch.inference_mode():
+        with self._turn():
             program = self._load([problem], 1)
             self._run(program.first)
             before = self.device_seconds
@@ -170,5 +172,9 @@ class DeviceEngine:
         end.synchronize()
         self.device_seconds += start.elapsed_time(end) / 1000
 
-    def _on_stream(self) -> AbstractContextManager[Any]:
-        return torch.cuda.stream(self.stream) if self.stream else nullcontext()
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        if os.getpid() != self._process:
+            raise EngineError("CUDA can't be used after a fork; load the Solver in each worker, or spawn the workers")
+        with self._lock, torch.cuda.stream(self.stream) if self.stream else nullcontext(), torch.inference_mode():
+            yield

@@ -48,6 +48,14 @@ def test_replayed_blocks_in_fixed_buffers_give_the_reference_equations(exported,
     assert (trace.accepted, trace.steps) == ((3, 0) if speculate else (0, 8))
 
 
+def test_a_forked_process_is_told_to_load_its_own_engine(monkeypatch):
+    bundle = Bundle.open("zh")
+    engine = DeviceEngine(bundle.spec, TorchBackend(load_student(bundle), None), None, False, "fp32", False)
+    monkeypatch.setattr("os.getpid", lambda: 0)
+    with pytest.raises(EngineError, match="after a fork"):
+        Solver(bundle.spec, engine).solve("3个加4个是多少个？")
+
+
 def test_inputs_are_padded_to_a_bucket_or_refused():
     spec = Bundle.open("zh").spec
     assert bucket_for(spec, Bucket(9, 33, 9, 5)) == (64, 48, 32, 5)

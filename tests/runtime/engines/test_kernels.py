@@ -12,7 +12,7 @@ from llvmlite import binding, ir
 
 from penjing.runtime.bundle.quantization import TINY, quantize_rows
 from penjing.runtime.engines.compiled import kernels, lanes
-from penjing.runtime.engines.compiled.products import FEATURES, KERNEL, Quantized, product_intrinsic, quantize
+from penjing.runtime.engines.compiled.products import CPU, FEATURES, KERNEL, Quantized, product_intrinsic, quantize
 
 ARM = next(kernel for kernel in kernels.KERNELS if kernel.name == "arm-dot")
 
@@ -54,7 +54,7 @@ def compiled(kernel):
 
 
 def where_supported(kernel):
-    skip = pytest.mark.skipif(kernel not in kernels.supported(FEATURES), reason=f"this CPU lacks {kernel.name}")
+    skip = pytest.mark.skipif(kernel not in kernels.supported(FEATURES, CPU), reason=f"this CPU lacks {kernel.name}")
     return pytest.param(kernel, id=kernel.name, marks=skip)
 
 
@@ -85,6 +85,16 @@ def test_every_kernel_equals_the_integer_product(kernel, seed, rows, inputs, out
         assert (out[:, outputs:] == 4).all()
 
 
+def arm_module():
+    module, pointer, number = ir.Module(), kernels.I8.as_pointer(), kernels.I64
+    types = [pointer, number, pointer, number, pointer, number, number, pointer, number, ir.IntType(1), kernels.F32]
+    function = ir.Function(module, ir.FunctionType(ir.VoidType(), types), "product")
+    builder = ir.IRBuilder(function.append_basic_block())
+    kernels.emit_product(builder, ARM, kernels.Operands(*function.args))
+    builder.ret_void()
+    return module
+
+
 DRIVER = r"""
 #include <stdio.h>
 #include <stdlib.h>
@@ -105,12 +115,7 @@ int main(int argc, char **argv) {
     reason="needs qemu-user and gcc-aarch64-linux-gnu",
 )
 def test_the_arm_kernel_equals_the_integer_product_under_emulation(tmp_path):
-    module, pointer, number = ir.Module(), kernels.I8.as_pointer(), kernels.I64
-    types = [pointer, number, pointer, number, pointer, number, number, pointer, number, ir.IntType(1), kernels.F32]
-    function = ir.Function(module, ir.FunctionType(ir.VoidType(), types), "product")
-    builder = ir.IRBuilder(function.append_basic_block())
-    kernels.emit_product(builder, ARM, kernels.Operands(*function.args))
-    builder.ret_void()
+    module = arm_module()
     binding.initialize_all_targets()
     binding.initialize_all_asmprinters()
     machine = binding.Target.from_triple("aarch64-linux-gnu").create_target_machine(
@@ -140,6 +145,17 @@ def test_each_cpu_gets_its_fastest_kernel():
         for features in ("+avx2,+avx512bw,+avx512vnni", "+avx2,+avx512bw,-avx512vnni", "+avx2", "+neon,+dotprod", "")
     ]
     assert chosen == ["avx512-vnni", "avx512", "avx2", "arm-dot", "portable"]
+
+
+@pytest.mark.parametrize("cpu", ["apple-m1", "apple-m2", "apple-a14"])
+def test_apple_silicon_gets_the_dot_kernel_by_its_name_alone(cpu):
+    assert kernels.supported("", cpu)[0] is ARM
+    binding.initialize_all_targets()
+    binding.initialize_all_asmprinters()
+    machine = binding.Target.from_triple("arm64-apple-darwin").create_target_machine(cpu=cpu, codemodel="small")
+    assert "sdot" in machine.emit_assembly(binding.parse_assembly(str(arm_module())))
+    for features, name in [("-dotprod", cpu), ("", "apple-a12"), ("", "generic")]:
+        assert kernels.supported(features, name)[0].name == "portable"
 
 
 @numba.njit
