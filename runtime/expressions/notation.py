@@ -136,7 +136,11 @@ class _Latex:
         if not formula or _PROSE.search(_COMMAND.sub("", formula[1])):
             return False
         is_tight = not formula[1][0].isspace() and not formula[1][-1].isspace()
-        is_loose = formula[1][0].isspace() and not self._text[formula.end() : formula.end() + 2].strip().isdecimal()
+        is_loose = (
+            formula[1][0].isspace()
+            and formula[1][-1].isspace()
+            and not self._text[formula.end() : formula.end() + 2].strip().isdecimal()
+        )
         if not (is_tight or is_loose or "\\" in formula[1]):
             return False
         self._formula_end = formula.end() - 1

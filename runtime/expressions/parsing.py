@@ -13,6 +13,7 @@ MAX_CHARACTERS = 10_000
 MAX_OPERATORS = 200
 MAX_NESTING = 64
 MAX_SIDES = 32
+MAX_COMMANDS = 1000
 
 _SIGNS = str.maketrans("×·∙⋅✕÷:∶【】〔〕≒", "*****///[][]≈")
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
@@ -42,6 +43,8 @@ def parse_equation(text: str) -> Tree:
         raise TypeError(f"an equation is a str, not {type(text).__name__}")
     if len(text) > MAX_CHARACTERS:
         raise ValueError(f"the equation is too long: {len(text)} characters, and the limit is {MAX_CHARACTERS}")
+    if sum(map(text.count, "\\{$^")) > MAX_COMMANDS:
+        raise ValueError(f"the equation has more than {MAX_COMMANDS} LaTeX commands and groups")
     latex = from_latex(text)
     plain = _UNIT.sub("", (latex[0] if latex else text).translate(FOLD).translate(_SIGNS))
     if _LISTS.search(plain):  # the comma of gcd(24,360) marks no thousands

@@ -44,18 +44,21 @@ class Scanner:
     def scan(self, text: str) -> list[Mention]:
         first, pattern, forms = self._compiled
         mentions, at = [], 0
-        while start := first(text, at):
-            if not (match := pattern(text, at := start.start())):
+        while opening := first(text, at):
+            if not (match := pattern(text, at := opening.start())):
                 at += 1
                 continue
             rule, groups, notation, unit = forms[match.lastindex]
-            start_at, at = match.span()
+            start, at = at, match.end() if match.end() > at else at + 1  # an empty match must not stall the scan
+            if not rule or at > match.end():
+                continue
             try:
-                value = rule(*map(match.group, groups)) if rule else None
+                value = rule(match[groups[0]]) if len(groups) == 1 else rule(*map(match.group, groups))
             except ValueError:
                 continue
             if value is not None:
-                mentions.append(Mention(value, start_at, at, notation, match[unit] if unit else ""))
+                # Mention(...) would run a constructor written in Python, which takes a tenth of a scan.
+                mentions.append(tuple.__new__(Mention, (value, start, at, notation, match[unit] if unit else "")))
         return mentions
 
     def is_vague(self, text: str) -> bool:
