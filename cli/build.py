@@ -4,7 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from penjing.runtime.bundle import CARD, Bundle, check_replaceable
+from penjing.export.destination import exporting
+from penjing.runtime.bundle import CARD, Bundle
 from penjing.runtime.engines.gpu.plans import PACKAGES, import_tensorrt
 from penjing.runtime.errors import require
 
@@ -28,6 +29,7 @@ def add_commands(commands: Any) -> None:
     parser.add_argument("--to", required=True, choices=("onnx", *PACKAGES, "hf"))
     parser.add_argument("--precision", action="append", choices=PRECISIONS, help="may be repeated; default: all three")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    parser.add_argument("--force", action="store_true", help="replace --out even if this command didn't write it")
     parser.set_defaults(run=_export)
 
 
@@ -41,19 +43,23 @@ def _compress(options: argparse.Namespace) -> None:
 
 
 def _export(options: argparse.Namespace) -> None:
-    bundle, precisions = Bundle.open(options.model), list(dict.fromkeys(options.precision or PRECISIONS))
-    if options.to == "hf":
-        if options.precision:
-            raise ValueError("--to hf writes fp32 and takes no --precision; Optimum makes the others from it")
-        require("penjing.export.huggingface", "export").export_huggingface(bundle, options.out)
-    else:
-        check_replaceable(options.out)
-        if options.to == "onnx":
-            files = require("penjing.export.graphs", "export").export_graphs(bundle, precisions)
+    bundle = Bundle.open(options.model)
+    if options.to == "hf" and options.precision:
+        raise ValueError("--to hf writes fp32 and takes no --precision; Optimum makes the others from it")
+    with exporting(options.out, bundle, options.to != "hf", options.force) as folder:
+        if options.to == "hf":
+            require("penjing.export.huggingface", "export").export_huggingface(bundle, folder)
         else:
-            import_tensorrt(options.to)
-            files = require("penjing.export.plans", "export").export_plans(bundle, options.to, precisions)
-        if (card := Path(bundle.path or "") / CARD).is_file():
-            files[CARD] = card.read_bytes()
-        bundle.adding(files).save(options.out)
+            _with_engine_files(bundle, options.to, list(dict.fromkeys(options.precision or PRECISIONS))).save(folder)
     print(options.out)
+
+
+def _with_engine_files(bundle: Bundle, to: str, precisions: list[str]) -> Bundle:
+    if to == "onnx":
+        files = require("penjing.export.graphs", "export").export_graphs(bundle, precisions)
+    else:
+        import_tensorrt(to)
+        files = require("penjing.export.plans", "export").export_plans(bundle, to, precisions)
+    if (card := Path(bundle.path or "") / CARD).is_file():
+        files[CARD] = card.read_bytes()
+    return bundle.adding(files)

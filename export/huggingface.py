@@ -9,7 +9,6 @@ from transformers import T5Config, T5EncoderModel
 
 from penjing.runtime.bundle import Bundle
 from penjing.runtime.bundle.architecture import BUCKETS, NORM_EPSILON, REACH
-from penjing.runtime.files import replacing
 from penjing.runtime.nn.backbone import quiet_transformers
 from penjing.runtime.nn.loading import load_student
 from penjing.runtime.text.reading import END
@@ -69,26 +68,22 @@ def to_t5(bundle: Bundle) -> T5EncoderModel:
 
 
 def export_huggingface(bundle: Bundle, folder: Path) -> None:
+    """`folder` must be new."""
     if bundle.spec.teacher:
         raise ValueError(f"{bundle.path} is a teacher; only a student can be exported")
-    files = {"config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"}
-    if folder.exists() and {path.name for path in folder.iterdir()} not in (set(), files):
-        raise ValueError(f"won't replace {folder}, which holds other files; choose another folder")
     quiet_transformers()
     settings = {
         "tokenizer_class": "PreTrainedTokenizerFast",
         "pad_token": "[PAD]",
         "unk_token": "[UNK]",
         "eos_token": END,
+        "model_input_names": ["input_ids", "attention_mask"],
+        "model_max_length": bundle.spec.max_tokens,
     }
-    with replacing(folder) as fresh:
-        to_t5(bundle).save_pretrained(fresh)
-        _tokenizer(bundle.spec.vocabulary).save(str(fresh / "tokenizer.json"))
-        settings_file = settings | {
-            "model_input_names": ["input_ids", "attention_mask"],
-            "model_max_length": bundle.spec.max_tokens,
-        }
-        (fresh / "tokenizer_config.json").write_text(json.dumps(settings_file, indent=1))
+    folder.mkdir()
+    to_t5(bundle).save_pretrained(folder)
+    _tokenizer(bundle.spec.vocabulary).save(str(folder / "tokenizer.json"))
+    (folder / "tokenizer_config.json").write_text(json.dumps(settings, indent=1))
 
 
 def _quantity_token(shape: str, rank: int) -> str:

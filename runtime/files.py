@@ -22,11 +22,11 @@ def replacing(target: Path) -> Iterator[Path]:
             if path.is_file():
                 with path.open("rb+") as file:
                     os.fsync(file.fileno())
-        if target.is_dir():  # a folder can't be replaced in one step
+        if target.is_dir() or (fresh.is_dir() and os.path.lexists(target)):  # a folder takes two steps
             target.rename(staging / "old")
         fresh.replace(target)
     finally:
-        if not target.exists() and (staging / "old").exists():
+        if not os.path.lexists(target) and os.path.lexists(staging / "old"):
             (staging / "old").rename(target)
         shutil.rmtree(staging, ignore_errors=True)
 

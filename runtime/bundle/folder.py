@@ -33,6 +33,7 @@ CALIBRATION = "calibration.json"
 RELATIONS = "relations.safetensors"
 RELATION_NAMES = "relations.json"
 CARD = "README.md"
+RECEIPT = "export.json"  # the files that `penjing export` wrote
 _CHECKED = ("language", "max_characters", "constants", "architecture", "teacher", "operators")
 
 Arrays = dict[str, NDArray[Any]]
@@ -152,7 +153,7 @@ def check_replaceable(folder: Path) -> None:
     if not folder.exists():
         return
     try:
-        own = {MANIFEST, CARD, *_read_manifest(folder / MANIFEST)["files"]}
+        own = {MANIFEST, CARD, RECEIPT, *_read_manifest(folder / MANIFEST)["files"]}
     except (BundleError, KeyError, TypeError):
         own = set()
     strangers = sorted(p.name for p in folder.iterdir() if p.name not in own) if folder.is_dir() else [folder.name]
