@@ -3,6 +3,7 @@
 import random
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import compress
 from typing import Any
 
 from penjing.compress.data.alignment import ground
@@ -15,6 +16,7 @@ from penjing.runtime.solution import Solution
 from penjing.runtime.solver import Solver
 from penjing.runtime.text.reading import read
 
+from .kinds import KINDS, kinds_of
 from .statistics import proportion
 
 
@@ -22,19 +24,34 @@ def right_answers(solutions: Sequence[Solution], rows: Sequence[Row]) -> list[bo
     return [agree(solution.answer, row.answer) for solution, row in zip(solutions, rows, strict=True)]
 
 
+def shares(solutions: Sequence[Solution], rows: Sequence[Row]) -> dict[str, Any]:
+    """Accuracy, coverage and precision."""
+    right, ok = right_answers(solutions, rows), [solution.status == "ok" for solution in solutions]
+    shown = list(compress(right, ok))
+    return {"answer": proportion(right), "ok": proportion(ok), "right_when_ok": proportion(shown) if shown else None}
+
+
 def score(solutions: Sequence[Solution], rows: Sequence[Row]) -> dict[str, Any]:
-    right = right_answers(solutions, rows)
-    shown = [hit for hit, solution in zip(right, solutions, strict=True) if solution.status == "ok"]
+    right, figures = right_answers(solutions, rows), shares(solutions, rows)
     return {
         "problems": len(rows),
-        "answer": proportion(right),
+        "answer": figures.pop("answer"),
         "equation": proportion(
             [hit and same_equation(s, row) for hit, s, row in zip(right, solutions, rows, strict=True)]
         ),
-        "ok": proportion([solution.status == "ok" for solution in solutions]),
-        "right_when_ok": proportion(shown) if shown else None,
+        **figures,
         "refused": sum(solution.status == "refused" for solution in solutions),
     }
+
+
+def score_kinds(solutions: Sequence[Solution], rows: Sequence[Row]) -> list[dict[str, Any]]:
+    """A record for each kind that the rows have. A problem counts under all of its kinds."""
+    kinds, records = [kinds_of(row.text) for row in rows], []
+    for kind in KINDS:
+        if own := [index for index, found in enumerate(kinds) if kind in found]:
+            figures = shares([solutions[i] for i in own], [rows[i] for i in own])
+            records.append({"kind": kind, "problems": len(own), **figures})
+    return records
 
 
 def score_relations(

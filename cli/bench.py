@@ -1,15 +1,16 @@
 """`bench latency`, `bench throughput` and `bench accuracy`"""
 
 import argparse
-import json
 import os
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
-from penjing.bench import accuracy, gpu
+from penjing.bench import accuracy, copies, gpu
 from penjing.bench.environment import environment
 from penjing.bench.latency import footprint, latency
 from penjing.bench.speculation import speculation
+from penjing.bench.strict import finite, strict_json
 from penjing.bench.throughput import BATCHES, throughput
 from penjing.compress.data.relations import read_labelled
 from penjing.runtime import Solver
@@ -62,7 +63,7 @@ def add_benchmarks(parser: argparse.ArgumentParser) -> None:
         type=Path,
         action="append",
         metavar="FILE",
-        help="also score the problems whose wording this bank lacks",
+        help="also score the problems with and without a near-copy in this bank; may be repeated",
     )
     own.add_argument(
         "--relations", type=Path, metavar="FILE", help="the relations' names: also score --data's relations"
@@ -87,12 +88,9 @@ def _run(options: argparse.Namespace) -> None:
     result = about | options.measure(options, rows) | {"environment": environment(options.threads)}
     if options.save:
         samples = {name: [round(value, 7) for value in values] for name, values in result.get("samples", {}).items()}
-        options.save.write_text(
-            json.dumps(result | {"samples": samples}, ensure_ascii=False, separators=(",", ":")) + "\n",
-            encoding="utf-8",
-        )
+        options.save.write_text(strict_json(result | {"samples": samples}, separators=(",", ":")), encoding="utf-8")
     (print_json if options.json else print_figures)(
-        {name: value for name, value in result.items() if name != "samples"}
+        finite({name: value for name, value in result.items() if name != "samples"})
     )
     if getattr(options, "chart", None):
         require("penjing.bench.reports.charts", "bench").draw_peers(result, options.chart)
@@ -145,6 +143,7 @@ def _accuracy(options: argparse.Namespace, rows: list[Row]) -> dict[str, Any]:
         "precision": solver.core.engine.precision,
         "rows_with_faults": sum(bool(row.faults) for row in rows),
         **accuracy.score(solutions, rows),
+        "by_kind": accuracy.score_kinds(solutions, rows),
     }
     wanted = []
     if options.relations:
@@ -153,10 +152,16 @@ def _accuracy(options: argparse.Namespace, rows: list[Row]) -> dict[str, Any]:
         wanted = [row.relations for row in read_labelled(options.data, options.relations)][: len(rows)]
         result["relations"] = accuracy.score_relations(solver, solutions, wanted)
     if options.train:
-        seen = {wording(row.text) for path in options.train for row in _read(path, options)}
-        new = [index for index, row in enumerate(rows) if wording(row.text) not in seen]
-        result["unseen_wording"] = accuracy.score([solutions[i] for i in new], [rows[i] for i in new])
-        if wanted:
-            unseen = accuracy.score_relations(solver, [solutions[i] for i in new], [wanted[i] for i in new])
-            result["unseen_wording"]["relations"] = unseen
+        training = [row.text for path in options.train for row in _read(path, options)]
+        seen, copied = set(map(wording, training)), copies.has_near_copy((row.text for row in rows), training)
+        result["near_copy_measure"] = copies.MEASURE
+        for name, chosen in {
+            "unseen_wording": [wording(row.text) not in seen for row in rows],
+            "with_near_copy": copied,
+            "without_near_copy": [not is_copied for is_copied in copied],
+        }.items():
+            own = list(compress(solutions, chosen))
+            result[name] = accuracy.score(own, list(compress(rows, chosen)))
+            if wanted:
+                result[name]["relations"] = accuracy.score_relations(solver, own, list(compress(wanted, chosen)))
     return result

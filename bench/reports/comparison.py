@@ -22,6 +22,7 @@ from penjing.runtime.solver import Solver
 from ..accuracy import right_answers, score
 from ..environment import environment
 from ..statistics import paired_difference
+from .adaptation import SAMPLES, adaptation, base_sets
 
 FORMAT = 1
 TEACHER, START, UNDISTILLED, BEFORE, AFTER = (
@@ -44,8 +45,10 @@ class Measured(NamedTuple):
 def compare(outcome: Outcome) -> dict[str, Any]:
     context = outcome.context
     sets = dict(context.sources.valid)
-    if context.start and len(sets) == 1:  # something to show what adapting lost elsewhere
-        sets["built-in samples"] = sample_rows(context.spec.language, 240)
+    base = base_sets(context.start, sets) if context.start else {}
+    if context.start and (len(sets) == 1 or not base):  # something to show what adapting lost elsewhere
+        sets[SAMPLES] = sample_rows(context.spec.language, 240)
+    sets |= base
     final = DISTILLED if context.encoder or outcome.steps else "student"
     bundles = {TEACHER: outcome.teacher, START: context.start, UNDISTILLED: outcome.undistilled}
     bundles |= dict(zip((BEFORE, AFTER), outcome.steps, strict=False)) | {final: outcome.master, INT8: outcome.student}
@@ -67,7 +70,7 @@ def compare(outcome: Outcome) -> dict[str, Any]:
         (INT8, final),
         (INT8, START),
     ]
-    return {
+    figures = {
         "format": FORMAT,
         "environment": environment(1),
         "recipe": context.recipe.model_dump(),
@@ -90,6 +93,10 @@ def compare(outcome: Outcome) -> dict[str, Any]:
         "coverage": {key: _coverage(models[INT8].solutions[key], right[INT8][key]) for key in sets},
         "escalation": {key: _escalation(models, right, key) for key in sets if TEACHER in models},
     }
+    if context.start:
+        solutions = models[START].solutions, models[INT8].solutions
+        figures["adaptation"] = adaptation((context.start, outcome.student), solutions, sets, list(base))
+    return figures
 
 
 def _measure(bundle: Bundle, sets: dict[str, list[Row]], compiled: bool) -> Measured:

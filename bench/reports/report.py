@@ -1,28 +1,33 @@
 """A run's report in Markdown and JSON, and its models' cards."""
 
-import json
+import re
+import textwrap
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from penjing.compress.run import Outcome
-from penjing.runtime.bundle import CARD
+from penjing.runtime.bundle import CARD, Bundle
 
+from ..strict import strict_json
+from . import adaptation
 from .charts import draw_lines
 from .comparison import AFTER, BEFORE, DISTILLED, INT8, TEACHER, UNDISTILLED, compare
-from .markdown import plain, table
+from .markdown import percent, plain, table
 
 Figures = dict[str, Any]
+_FIGURES = ("## Training", "## Validation", adaptation.HEADING)  # a card's sections about that model alone
 
 
 def write_report(outcome: Outcome) -> Path:
     out, figures = outcome.context.out, compare(outcome)
-    (out / "report.json").write_text(json.dumps(figures, ensure_ascii=False, indent=1) + "\n", encoding="utf-8")
+    (out / "report.json").write_text(strict_json(figures, indent=1), encoding="utf-8")
     sections = [
         "# Compression report",
         _method(figures),
         _models(figures, list(figures["models"])),
+        *(adaptation.describe(figures["adaptation"]) if "adaptation" in figures else ()),
         "## What each step gave",
         *_verdicts(figures),
         "## Training",
@@ -60,20 +65,37 @@ def _card(outcome: Outcome, figures: Figures, name: str, stages: Figures) -> str
     origin = f", starting from the model {plain(start)}" if start else ""
     if name == TEACHER and recipe.teacher.is_guided:
         origin = ", starting from the decoder and vectors of the student that the earlier stages made"
-    return "\n\n".join(
-        [
-            f"# Penjing {name} ({spec.language})",
-            f"{about} It writes one arithmetic expression for a primary-school word problem of up to "
-            f"{spec.max_characters} characters. It can be wrong: show only answers whose status is `ok`.",
-            "## Data",
-            f"Trained on {rows}{origin}. {figures['credit']}".strip(),
-            "## Training",
-            _training(figures, stages),
-            "## Validation",
-            _method(figures),
-            _models(figures, [name]) + "\n",
-        ]
+    return (
+        "\n\n".join(
+            [
+                f"# Penjing {name} ({spec.language})",
+                f"{about} It writes one arithmetic expression for a primary-school word problem of up to "
+                f"{spec.max_characters} characters. It can be wrong: show only answers whose status is `ok`.",
+                "## Data",
+                f"Trained on {rows}{origin}. {figures['credit']}".strip(),
+                *(_inherited(Bundle.open(start) if name == TEACHER else outcome.context.start) if start else ()),
+                "## Training",
+                _training(figures, stages),
+                "## Validation",
+                _method(figures),
+                _models(figures, [name]),
+                *(adaptation.describe(figures["adaptation"]) if "adaptation" in figures and name == INT8 else ()),
+            ]
+        )
+        + "\n"
     )
+
+
+def _inherited(start: Bundle | None) -> list[str]:
+    """The starting model's card but for its own figures: its data, terms and warnings hold for what is made of it."""
+    parts = re.split(r"\n(?=## )", adaptation.card_of(start) if start else "")
+    kept = "\n".join(part for part in parts if part.split("\n")[0].strip() not in _FIGURES).strip()
+    if not kept:
+        return ["The starting model has no card, so its data and terms are unknown."]
+    return [
+        "The starting model's data, terms and warnings hold for this one too. Its card says:",
+        textwrap.indent(kept, "> ", lambda _: True).replace("> \n", ">\n"),
+    ]
 
 
 def _method(figures: Figures) -> str:
@@ -94,7 +116,7 @@ def _models(figures: Figures, names: Sequence[str]) -> str:
         rows = [
             [
                 name,
-                *(_percent(m["sets"][key][part]) for part in ("answer", "equation")),
+                *(percent(m["sets"][key][part]) for part in ("answer", "equation")),
                 _kept(m["teacher_kept"].get(key)),
             ]
             for name, m in models.items()
@@ -116,7 +138,7 @@ def _verdicts(figures: Figures) -> list[str]:
             if subject:
                 doubt = "did not help" if gap["value"] <= 0 else "did not clearly help"
                 verdict = f"{subject} {'helped' if gap['low'] > 0 else doubt}"
-            items.append(f"- {plain(key)}: {_percent(gap, '+')}. {verdict.capitalize()}.")
+            items.append(f"- {plain(key)}: {percent(gap, '+')}. {verdict.capitalize()}.")
         lines.append("\n".join([f"**{pair[0].capitalize()}, over {pair[1]}**", "", *items]))
         if pair[0] == TEACHER and all(gap["low"] <= 0 for gap in difference["sets"].values()):
             lines.append("The tuned teacher is not clearly stronger than its student, so it has little to teach.")
@@ -161,10 +183,6 @@ def _plots(figures: Figures, out: Path) -> list[str]:
             if plot[0]:
                 draw_lines(*plot, out / f"{name}.svg")
     return [f"![{name}]({name}.svg)" for name, plot in plots.items() if plot[0]]
-
-
-def _percent(interval: Figures, sign: str = "") -> str:
-    return "{} ({} to {})".format(*(f"{100 * interval[end]:{sign}.1f}" for end in ("value", "low", "high")))
 
 
 def _kept(share: float | None) -> str:

@@ -1,7 +1,7 @@
 """Running a study over several seeds, and writing its table, plot and JSON."""
 
-import json
 import logging
+import math
 from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
@@ -15,6 +15,7 @@ from penjing.runtime.errors import require
 from ..environment import environment
 from ..reports.charts import draw_bars
 from ..reports.markdown import plain, table
+from ..strict import strict_json
 from .lab import ANSWER, EQUATION, RELATIONS, Lab
 
 FORMAT = 1
@@ -46,9 +47,13 @@ def run_study(name: str, recipe: Recipe, banks: Banks, out: Path, seeds: int) ->
         "seeds": seeds,
         "rows": rows,
     }
-    (out / f"{name}.json").write_text(json.dumps(result, ensure_ascii=False, indent=1) + "\n", encoding="utf-8")
+    (out / f"{name}.json").write_text(strict_json(result, indent=1), encoding="utf-8")
     bars = {
-        column: {row: (own[column]["mean"], own[column]["spread"] or 0) for row, own in rows.items() if column in own}
+        column: {
+            row: (own[column]["mean"], own[column]["spread"] or 0)
+            for row, own in rows.items()
+            if column in own and own[column]["mean"] is not None
+        }
         for column in (ANSWER, EQUATION, RELATIONS)
     }
     draw_bars({column: own for column, own in bars.items() if own}, out / f"{name}.svg")
@@ -57,6 +62,9 @@ def run_study(name: str, recipe: Recipe, banks: Banks, out: Path, seeds: int) ->
 
 
 def _spread(values: list[float]) -> dict[str, Any]:
+    """A figure that some seed leaves undefined has no mean."""
+    if not all(map(math.isfinite, values)):
+        return {"mean": None, "spread": None, "values": values}
     spread = round(stdev(values), 3) if len(values) > 1 else None
     return {"mean": round(mean(values), 3), "spread": spread, "values": [round(value, 3) for value in values]}
 
@@ -78,7 +86,7 @@ def _markdown(result: dict[str, Any]) -> str:
 
 
 def _cell(figure: dict[str, Any] | None, column: str) -> str:
-    if figure is None:
+    if figure is None or figure["mean"] is None:
         return "–"
     places = 1 if column.endswith(("%", "F1")) else 2
     return f"{figure['mean']:.{places}f}" + (f" ± {figure['spread']:.{places}f}" if figure["spread"] else "")

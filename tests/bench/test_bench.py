@@ -4,6 +4,8 @@ from fractions import Fraction
 import pytest
 
 from penjing.bench.accuracy import same_equation, score
+from penjing.bench.copies import has_near_copy
+from penjing.bench.kinds import kinds_of
 from penjing.bench.statistics import paired_difference, proportion
 from penjing.bench.timing import interleave
 from penjing.runtime import Solution, parse_equation
@@ -91,4 +93,36 @@ def test_accuracy_on_a_bank_with_its_unseen_slice(run, tmp_path):
         result["unseen_wording"]["problems"],
         result["unseen_wording"]["answer"]["value"],
     ) == (0.5, 1, 0)
+    assert [result[name]["answer"]["value"] for name in ("with_near_copy", "without_near_copy")] == [1, 0]
+    assert [(k["kind"], k["problems"], k["answer"]["value"]) for k in result["by_kind"]] == [("other", 2, 0.5)]
     assert "50.0% (" in run("bench", "accuracy", "--data", tmp_path / "test.csv")[1]
+
+
+def test_a_near_copy_is_near_one_training_text_and_not_a_chain_of_them():
+    story = "".join(map(chr, range(0x6C00, 0x6C40)))
+    start = {shift: story[shift : shift + 18] + "5?" for shift in (0, 3, 4, 6)}  # 17 pairs each
+    assert has_near_copy([start[0]], [start[3]]) == [True]  # 14 of 20
+    assert has_near_copy([start[0]], [start[4], start[6]]) == [False]  # 13 of 21
+    assert has_near_copy([start[0], start[3], ""], [start[6]]) == [False, True, False]
+    assert has_near_copy([start[0]], []) == [False]
+
+
+@pytest.mark.parametrize(
+    ("text", "kinds"),
+    [
+        ("一根绳子长12米，用去1/3，还剩多少厘米？", ["fractions", "unit conversion"]),
+        ("2千克比5千克少百分之几？", ["percent"]),
+        ("一件衣服80元，打八折后多少钱？", ["percent", "money"]),
+        ("男生和女生的比是11：12，男生有22人，女生有多少人？", ["ratio"]),
+        ("正方形的边长是4米，面积是多少平方米？", ["geometry"]),
+        ("汽车每小时行60千米，从8：30到11：30行了多少千米？", ["motion", "clock"]),
+        ("一项工程，甲独做5天完成，乙独做4天完成，合做要几天？", ["work"]),
+        ("每条船坐6人，52人至少要几条船？", ["whole things"]),
+        ("12和18的最大公因数是多少？", ["divisors"]),
+        ("3.25与1.8的积，加上4，结果是多少？", ["plain arithmetic"]),
+        ("Tom reads for 2 hours. How many minutes is that?", ["unit conversion"]),
+        ("小明有15个苹果，吃了6个，还剩多少个？", ["other"]),
+    ],
+)
+def test_kinds_are_told_by_their_words(text, kinds):
+    assert kinds_of(text) == kinds
