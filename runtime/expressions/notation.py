@@ -28,6 +28,7 @@ _SYMBOLS = {
 _FRACTIONS = {"frac", "dfrac", "tfrac", "cfrac", "sfrac", "nicefrac"}
 _WRAPPERS = {"text", "textrm", "textbf", "textit", "textnormal", "mathrm", "mathbf", "mathit", "mathsf", "boldsymbol"}
 _WRAPPERS |= {"mbox", "hbox", "fbox", "boxed", "operatorname", "emph", "underline", "num", "bm"}
+_STYLES = {"hspace": " ", "color": "", "textcolor": ""}  # their first argument is not shown
 _DEEPEST = 24
 _IS_LATEX = re.compile(r"[\\$]|\^\s?\{|\{,\}")
 _AFTER_WHOLE = r"(?<=\d) {1,8}(?=\$?\\[a-z]{0,4}frac)"  # 2 \frac{1}{3} is one number
@@ -35,7 +36,8 @@ _TOKEN = re.compile(r"\\(?:left|right)\.|\\([A-Za-z]+|[^A-Za-z])|\$\$|[${^_~]|" 
 _BRACE = re.compile(r"\\[^A-Za-z]|[{}]")
 _BARE_ARGUMENT = re.compile(r"\\[A-Za-z]+|[^\s\\{}$]")
 _SPACE = re.compile(r"\s{0,8}")
-_THOUSANDS = re.compile(r"(?<=\d)\\, ?(?=\d{3}(?!\d))")
+_THOUSANDS = re.compile(r"(?<=\d)\\(?:,|thinspace) ?(?=\d{3}(?!\d))")
+_OVER = re.compile(r"\{ ?(\d{1,20}) ?\\over ?(\d{1,20}) ?\}")
 _FORMULA = re.compile(r"\$((?:\\.|[^$\\]){1,400})\$(?!\.?\d)")
 _COMMAND = re.compile(r"\\[A-Za-z]+(?:\{[^{}]*\})?")
 _PROSE = re.compile(r"[A-Za-z]{2} [A-Za-z]{2}|[A-Za-z]{3} $")
@@ -159,15 +161,15 @@ class _Latex:
             return [], thousands.end()
         if name in _SYMBOLS:
             return _placed(_SYMBOLS[name], after - 1 if name == "%" else start), after
-        if name not in _FRACTIONS and name not in _WRAPPERS and name != "hspace":
+        if name not in _FRACTIONS and name not in _WRAPPERS and name not in _STYLES:
             # Its braces stay too, so that \dot{3} and \sqrt{4} are never taken for 3 and 4.
             closing = self._closing.get(after, end)
             return (self._verbatim(start, closing + 1), closing + 1) if closing < end else None
         if not (first := self._argument(after, end, depth)):
             return None
         inner, middle = first
-        if name == "hspace":
-            return [(" ", start)], middle
+        if name in _STYLES:
+            return _placed(_STYLES[name], start), middle
         if name in _WRAPPERS:
             return (_placed("__", start), middle) if name == "underline" and not _stripped(inner) else first
         if not (second := self._argument(middle, end, depth)):
@@ -179,6 +181,9 @@ class _Latex:
     def _group(self, start: int, depth: int) -> tuple[_Run, int]:
         """Braces show nothing, but around a sum they may be a school's outermost brackets."""
         closing = self._closing[start]
+        if over := _OVER.match(self._text, start):
+            top, bottom = self._verbatim(*over.span(1)), self._verbatim(*over.span(2))
+            return [("(", start), *top, ("/", over.end(1)), *bottom, (")", closing)], closing + 1
         inner = self.plain(start + 1, closing, depth)
         is_sum = _SUM.search(written := _spelled(inner)) and not _NO_SUM.search(written)
         return ([("(", start), *inner, (")", closing)] if is_sum else inner), closing + 1

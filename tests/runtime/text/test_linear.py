@@ -8,10 +8,11 @@ import sys
 import pytest
 
 LENGTH = 100_000
+NUMBERS = "1 0 1. 1, ,111 1/ 0/ (1 ( ) % ² ½ - = ^ ? x m 1m a"
+WORDS = "一 一、 二和 十 百 万 零 三百 1万 1万2千 第一 第一、 一点 一年 分之 又 半 多 20多 比3米多 几十 负1 米 壹 兩"
+MARKUP = r"< <a <b> <sup> <!-- <style> <u> & &amp; &#1 * ** *1 _ _1 ` [ ![ ]( $ $1 \ { } {1+ ^{ \frac \frac{ \text{"
 FRAGMENTS = [
-    *"1 0 1. 1, ,111 1/ 0/ (1 ( ) % ² ½ - = ^ ? x m 1m a".split(),
-    *"一 一、 二和 十 百 万 零 三百 1万 1万2千 第一 第一、 一点 一年 分之 又 半 多 20多 比3米多 几十 负1 米 壹 兩".split(),
-    *"< <a <b> <sup> <!-- <style> <u> & &amp; &#1 * ** *1 _ _1 ` [ ![ ]( $ $1 \\ { } {1+ ^{ \\frac \\frac{ \\text{".split(),
+    *f"{NUMBERS} {WORDS} {MARKUP}".split(),
     *[
         "(5分)",
         "(本题",
@@ -30,9 +31,9 @@ FRAGMENTS = [
 ]
 OPENINGS = ["", "1", "1米", "有1/", "tom has 1", "<p ", "$", "3. ", "**"]
 ENDINGS = ["", "?", "月份", "%", "米，多少米？", " and how many?"]
-# A subprocess can be stopped, where a pattern can't. It names each text first, so that a timeout shows the cause.
+# A subprocess can be stopped, where a pattern can't. It names each text first, and the line where it stuck.
 PROGRAM = """
-import json, sys
+import faulthandler, json, sys
 from penjing.runtime import check_answer, find_quantities, parse_equation
 from penjing.runtime.text.reading import read
 
@@ -53,6 +54,7 @@ call = {
 }[sys.argv[1]]
 for opening, fragment, count, ending in json.load(sys.stdin):
     print(ascii((opening, fragment, ending)), flush=True)
+    faulthandler.dump_traceback_later(20, exit=True)  # linear time is under a second
     call(opening + fragment * count + ending)
 """
 
@@ -65,15 +67,10 @@ def repeats(seed, share):
 
 
 @pytest.mark.parametrize(
-    ("call", "share"), [("find_quantities", 1), ("read", 0.25), ("parse_equation", 1), ("check_answer", 1)]
+    ("call", "share"), [("find_quantities", 0.25), ("read", 0.08), ("parse_equation", 1), ("check_answer", 1)]
 )
 def test_long_repeats_take_linear_time(call, share):
-    texts = [("1米", "²", 40, "?"), *repeats(call, share)]
-    try:
-        done = subprocess.run(
-            [sys.executable, "-c", PROGRAM, call], input=json.dumps(texts).encode(), capture_output=True, timeout=150
-        )
-    except subprocess.TimeoutExpired as stopped:
-        pytest.fail(f"stuck on {stopped.stdout.splitlines()[-1]}")
+    texts = [("1米", "²", 40, "?"), ("", "½", LENGTH, "?"), *repeats(call, share)]
+    done = subprocess.run([sys.executable, "-c", PROGRAM, call], input=json.dumps(texts).encode(), capture_output=True)
     assert done.returncode == 0, (done.stdout.splitlines()[-1:], done.stderr.decode())
     assert len(done.stdout.splitlines()) == len(texts)

@@ -71,6 +71,7 @@ MORE = {
     "a million and a half, 2 1/2 million, 3 million 200 thousand": "1500000 2500000 3200000",
     "hundred and thirty; thousand and twenty; fifteen hundred, two and a half dozen": "130 1020 1500 30",
     "The sixth one costs 4, the bigger one 9, and a red one 2": "4 9 2",
+    "The striped one costs 4, and the twentieth one 5": "4 5",
     "Only one cat slept for the next one hour": "1 1",
     "有" + "9" * 5000 + "个和٣个，1/٠，\ud800": "3 1 0",
 }
@@ -85,6 +86,9 @@ HEADED = {
     "例2：200元": "200元",
     "【例2】有5个": "有5个",
     "十二、有5个": "有5个",
+    "三、解决问题 1. 200元买8本": "200元买8本",
+    "十二、一本书200页": "一本书200页",
+    "4. -5℃升高3度": "-5℃升高3度",
     "5.2008年有3个": "2008年有3个",
     "1.2.5米长的绳": "2.5米长的绳",
     "（2019·北京）有5个": "有5个",
