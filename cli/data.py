@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from penjing.runtime.banks import read_bank
-from penjing.runtime.banks.audit import audit
+from penjing.runtime.banks.audit import CAUSES, Losses, audit
 from penjing.runtime.banks.fetch import GITHUB, SETS, fetch
 
 from .options import add_bank_flags, columns
@@ -32,8 +32,8 @@ def add_commands(commands: Any) -> None:
 
 
 def _check(options: argparse.Namespace) -> None:
-    rows, places = 0, defaultdict[str, set[str]](set)
-    for finding in audit(read_bank(options.file, columns(options), options.encoding)):
+    rows, places, losses = 0, defaultdict[str, set[str]](set), Losses()
+    for finding in audit(read_bank(options.file, columns(options), options.encoding), losses):
         if finding is None:
             rows += 1
             continue
@@ -47,10 +47,20 @@ def _check(options: argparse.Namespace) -> None:
         len(places["fault"] - places["unusable"]),
         len(places["near-duplicate"]),
     )
+    _print_losses(losses, options.json)
     if options.json:
         print_json({"rows": rows, "unusable": unusable, "with_faults": faulty, "near_duplicates": repeated})
     else:
         print(f"{rows} rows: {unusable} unusable, {faulty} more with faults, {repeated} near-duplicates")
+
+
+def _print_losses(losses: Losses, as_json: bool) -> None:
+    dropped, searched = ({c: counts[c] for c in CAUSES if counts[c]} for counts in (losses.dropped, losses.searched))
+    if as_json:
+        return print_json({"dropped": dropped, "needs_search": searched})
+    for title, counts in (("dropped by training", dropped), ("learned only if a search finds a tree", searched)):
+        for cause, count in counts.items():
+            print(f"{count} {title}: {CAUSES[cause]}")
 
 
 def _fetch(options: argparse.Namespace) -> None:

@@ -1,8 +1,13 @@
 """Printing results as JSON or as tables."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
+
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?%?")
+_DATE = re.compile(r"\d+(?:[-/:]\d+)+")
+_ARITHMETIC = re.compile(r"[-+*/^().%\d]+")
 
 
 def one_line(text: str) -> str:
@@ -10,6 +15,20 @@ def one_line(text: str) -> str:
     return "".join(
         character if character.isprintable() else repr(character)[1:-1] for character in " ".join(text.split())
     )
+
+
+def print_cells(*cells: object) -> None:
+    """A row of TSV that a spreadsheet neither runs nor turns into dates."""
+    print("\t".join("" if cell is None else _as_text(one_line(str(cell))) for cell in cells))
+
+
+def _as_text(cell: str) -> str:
+    """Arithmetic gets a space, which `Fraction` and `parse_equation` ignore. Words get the usual apostrophe."""
+    if _NUMBER.fullmatch(cell):
+        return cell
+    if _DATE.fullmatch(cell) or (cell.startswith(("-", "+")) and _ARITHMETIC.fullmatch(cell)):
+        return " " + cell
+    return "'" + cell if cell.startswith(tuple('=+-@"＝＋－＠')) else cell
 
 
 def print_json(value: Any) -> None:

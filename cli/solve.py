@@ -1,6 +1,7 @@
 """`penjing solve`"""
 
 import argparse
+import io
 import sys
 from itertools import chain, islice
 from pathlib import Path
@@ -13,9 +14,10 @@ from penjing.runtime.banks import read_bank
 from penjing.runtime.solution import refusal
 
 from .options import add_bank_flags, add_fallback_flag, add_solver_flags, columns, load_solver
-from .output import one_line, print_json
+from .output import one_line, print_cells, print_json
 
 _CHUNK = 256
+_NOT_UTF8 = "the text has bytes that are not UTF-8; name its encoding with --encoding"
 
 
 def add_commands(commands: Any) -> None:
@@ -48,9 +50,14 @@ def _solve(options: argparse.Namespace) -> None:
         return _print(solver.solve(options.text, key=options.key), options)
     prompt = "> " * sys.stdin.isatty()
     print("Type a problem on one line. Ctrl-D ends.\n" * bool(prompt) + prompt, end="", file=sys.stderr, flush=True)
+    if not prompt and isinstance(sys.stdin, io.TextIOWrapper):
+        try:
+            sys.stdin.reconfigure(encoding=options.encoding or "utf-8-sig", errors="replace")
+        except LookupError as error:
+            raise ValueError(str(error)) from None
     for line in sys.stdin:
         if line.strip():
-            _print(solver.solve(line.rstrip("\r\n")), options)
+            _print(refusal(_NOT_UTF8) if "\ufffd" in line else solver.solve(line.rstrip("\r\n")), options)
             print("\n" * (not options.json), end="", flush=True)
         print(prompt, end="", file=sys.stderr, flush=True)
 
@@ -66,8 +73,7 @@ def _solve_bank(options: argparse.Namespace) -> None:
                 if options.json:
                     print_json({"place": row.place, "id": row.id, **solution.to_dict(relations=options.relations)})
                 else:
-                    cells = (row.place, solution.status, solution.answer, solution.equation, solution.reason)
-                    print("\t".join("" if cell is None else one_line(str(cell)) for cell in cells))
+                    print_cells(row.place, solution.status, solution.answer, solution.equation, solution.reason)
             sys.stdout.flush()
             progress.update(len(chunk))
 

@@ -3,6 +3,7 @@
 import re
 from fractions import Fraction
 
+from ..expressions.algebra import solve_equation
 from ..expressions.notation import FOLD
 from ..expressions.operators import INFIX
 from ..expressions.parsing import MAX_CHARACTERS, MAX_OPERATORS, parse_equation
@@ -18,8 +19,10 @@ _REMAINDER = re.compile(
     r"=\s{0,3}(\d{1,30})[一-鿿]{0,3}?\s{0,3}(?:r|余|…{1,2}|\.{3,6}|·{3,6})\s{0,3}(\d{1,30})[一-鿿]{0,3}$"
 )
 _CONSTANT = re.compile(r"(?:^|(?<=[-+*/(]))x(\d+(?:_\d+)?)")  # UnbiasedMWP writes 1 as x1, and 3.14 as x3_14
+_LEFT_OVER = re.compile(r"(?:(?<![a-z])r|remainder|余数?|剩下?|…|\.\.\.|···) {0,3}(\d+)")
+_ABOUT = re.compile(r"[≈约約]|\b(?:about|approx)", re.I)
 _DECLARATION = re.compile(r"[a-z]\s{0,3}:\s{0,3}[^\W\d]{1}[^=]*")
-_UNKNOWN = re.compile(r"(?<![a-z\\])(?:[a-wyz](?![a-z])|x(?![a-z]| ?[\d(]))")
+_UNKNOWN = re.compile(r"(?<![a-z\\])(?:[a-wyz](?![a-z])|x(?![a-z]| ?[\d(]))|[□○△]|\( {0,9}\)")
 
 
 def read_equation(written: str, problem: str, answer: Fraction | None) -> Tree:
@@ -39,9 +42,16 @@ def read_equation(written: str, problem: str, answer: Fraction | None) -> Tree:
         raise
 
 
-def reaching(tree: Tree, answer: Fraction, problem: str) -> Tree:
-    """The tree, rounded to the answer where the problem asks for that."""
-    return tree if agree(tree.value, answer) else rounded(tree, answer, problem) or tree
+def reaching(tree: Tree, answer: Fraction, problem: str, key: str, written: str) -> Tree:
+    """The tree, as a quotient where the `key` has a remainder, or rounded where the problem, the key or the `written`
+    equation says so.
+    """
+    if agree(tree.value, answer):
+        return tree
+    if (left := _LEFT_OVER.search(key[:200].translate(FOLD))) and tree.operator == "/":
+        quotient, remainder = (operation(name, *tree.operands) for name in ("floordiv", "mod"))
+        return quotient if (quotient.value, remainder.value) == (answer, int(left[1])) else tree
+    return rounded(tree, answer, problem, "≈" in written or _ABOUT.search(key) is not None) or tree
 
 
 def _infix(prefix: list[str]) -> str:
@@ -57,7 +67,7 @@ def _in_steps(written: str, problem: str, answer: Fraction | None) -> Tree | Non
     parts = [part.strip() for part in re.split(r"[;\n]", _UNIT.sub("", written.translate(FOLD)))]
     parts = [part for part in parts if part and not _DECLARATION.fullmatch(part)]
     if any(_UNKNOWN.search(_REMAINDER.sub("", part).removeprefix("x=")) for part in parts):
-        return None
+        return _solved(parts)
     try:
         return _joined(parts[:MAX_OPERATORS], problem, answer)
     except ValueError:
@@ -65,6 +75,15 @@ def _in_steps(written: str, problem: str, answer: Fraction | None) -> Tree | Non
             raise
     is_listed = written.count("=") > 1 and re.search(r"[\n;；,，、 ]", written)
     return join_steps(written, problem, None) if is_listed else None
+
+
+def _solved(parts: list[str]) -> Tree | None:
+    """The first equation's unknown. Lines of working may follow it, but not an equation in another unknown."""
+    if "=" not in parts[0]:
+        return None
+    if len({name for part in parts for name in re.findall("(?<![a-z])[a-z](?![a-z])", part)}) > 1:
+        raise ValueError("it has several unknowns")
+    return solve_equation(parts[0])
 
 
 def _joined(parts: list[str], problem: str, answer: Fraction | None) -> Tree | None:

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
 
+from ..expressions.algebra import solve_equation
 from ..expressions.parsing import parse_equation
 from ..expressions.tree import Tree, operation, walk
 from ..marking.answers import agree
@@ -12,6 +14,7 @@ from .rounding import rounded, whole_division
 from .steps import Steps
 
 _MAX_STEPS = 60
+_MAX_STEP = 200  # characters
 _MAX_NODES = 401
 _CONSTANTS = frozenset(map(Fraction, ("1", "2", "3", "4", "3.14")))
 _IMPLIED = {
@@ -166,6 +169,10 @@ def _steps(worked: str) -> Iterator[tuple[Tree, Fraction | None]]:
     for run in _RUN.findall(_WORD.sub(lambda word: _WORDS[word[0]], text)):
         if run.isdigit():
             continue
+        if "x" in run and run.count("=") == 1 and not run.startswith(("x=", *"+-*/^")) and len(run) < _MAX_STEP:
+            with suppress(ValueError):
+                yield solve_equation(run.strip(".")), None
+                continue
         sides = [_side(side) for side in run.split("=")[:_MAX_STEPS]]
         for index, side in enumerate(sides):
             if side and side.operator:
@@ -179,7 +186,7 @@ def _side(side: str) -> Tree | None:
     side = side.strip(".又")
     opened = side.count("(") - side.count(")")
     side = side.removeprefix("(").removesuffix("(") if opened > 0 else side.removesuffix(")") if opened else side
-    if not side or side[0] in "+-*/^" or len(side) > 200 or re.search(r"[a-z]|\d\(", side):
+    if not side or side[0] in "+-*/^" or len(side) > _MAX_STEP or re.search(r"[a-z]|\d\(", side):
         return None
     try:
         return parse_equation(side)

@@ -18,5 +18,5 @@ def read_bank(
     try:
         for record in read_records(path, columns or Columns(), encoding):
             yield to_row(record, labels)
-    except (ValueError, LookupError) as error:
+    except ValueError as error:
         raise ValueError(f"{path}: {error}") from None

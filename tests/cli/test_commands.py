@@ -48,7 +48,7 @@ def test_data_check_lists_each_finding_by_row(run, tmp_path):
     ]
     (bank := tmp_path / "bank.csv").write_text("\n".join(rows), encoding="utf-8")
     lines = run("data", "check", bank)[1].splitlines()
-    assert [line.split(": ")[:2] for line in lines[:-1]] == [
+    assert [line.split(": ")[:2] for line in lines[:4]] == [
         ["row 3", "fault"],
         ["row 4", "unusable"],
         ["row 5", "unusable"],
