@@ -18,6 +18,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from ..marking.answers import check_answer
+from ..marking.working import check_working
 from ..solver import Solver
 from ..text.quantities import find_quantities
 from . import schemas
@@ -101,13 +102,23 @@ def create_app(solver: Solver, queue: int = 4096, log_text: bool = False) -> Fas
         except ValueError as error:
             raise HTTPException(422, str(error)) from None
         metrics.checks.labels(result.verdict).inc()
-        return _json(
-            {
-                "verdict": result.verdict,
-                "value": None if result.value is None else str(result.value),
-                "reason": result.reason,
-            }
-        )
+        return _json(result.to_dict())
+
+    @app.post(
+        "/v1/check/working",
+        response_model=schemas.WorkingVerdict,
+        responses=_FAULTS,
+        openapi_extra=_takes(schemas.CheckWorking),
+    )
+    async def check_steps(request: Request) -> Response:
+        """Check a pupil's written steps in exact arithmetic, and name the first wrong line. No model is involved."""
+        body = _validate(schemas.CheckWorking, await _read(request))
+        try:
+            result = await asyncio.to_thread(check_working, body.lines, body.key)
+        except ValueError as error:
+            raise HTTPException(422, str(error)) from None
+        metrics.checks.labels(result.verdict).inc()
+        return _json(result.to_dict())
 
     @app.get("/v2/health/live")
     async def live() -> dict[str, bool]:

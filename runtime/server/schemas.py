@@ -35,6 +35,11 @@ class CheckAnswer(Body):
     key: Answer = Field(examples=["7/2"])
 
 
+class CheckWorking(Body):
+    lines: str | list[str] = Field(examples=[["25×4=100（个）", "100+20=120（个）", "答：一共有120个。"]])
+    key: Answer = Field(examples=["120"])
+
+
 class Quantity(BaseModel):
     value: str
     text: str
@@ -70,6 +75,15 @@ class Solutions(BaseModel):
 class Verdict(BaseModel):
     verdict: Literal["correct", "wrong_form", "wrong", "unreadable"]
     value: str | None
+    reason: str | None
+
+
+class WorkingVerdict(BaseModel):
+    verdict: Literal["correct", "wrong_form", "wrong", "unreadable"]
+    line: int | None = Field(description="The first wrong or unreadable line, counting from 1.")
+    text: str | None = Field(description="That line, as it was sent.")
+    value: str | None = Field(description="What it should have come to, exactly.")
+    expected: str | None = Field(description="That, as it should be written, such as 6……2.")
     reason: str | None
 
 
