@@ -52,7 +52,10 @@ def test_a_solution_with_no_key_ends_on_its_last_result(tmp_path):
         ("47 cookies, 6 a bag. How many are left?", "47/6=7 r5", "5 (cookies)", "mod(47,6)", 5),
         ("47 cookies, 6 a bag. How many bags are needed?", "47/6=7 r5", "8 (bags)", "ceil(47/6)", 8),
         ("47个，每袋6个，能装几袋？", "47÷6=7（袋）……5（个）", None, "floor(47/6)", 7),
+        ("143个，每袋9个，能装几袋？", "143/9", "15 r8", "floor(143/9)", 15),
+        ("143个，每袋9个，能装几袋？", "143÷9=15余8", "15余8", "floor(143/9)", 15),
         ("10米分成3段，每段几米？", "10÷3≈3.33", "≈3.33", "round(10/3,2)", "3.33"),
+        ("10米分成3段，每段几米？", "10÷3", "约3.3米", "round(10/3,1)", "3.3"),
         ("10米分成3段，每段几米？（保留两位小数）", "x = 10.0 / 3.0", [3.33], "round(10.0/3.0,2)", "3.33"),
         ("Packs of 7 and 17", "LCM[7,17]=119", "119", "lcm(7,17)", 119),
         (
@@ -78,6 +81,7 @@ def test_equations_as_banks_write_them(tmp_path, text, written, answer, equation
     [
         ("10/3", 3.33, "and the answer is 3.33"),
         ("47/6=7 r4", 7, "is not 7 with 4 left over"),
+        ("47/6", "7 r4", "and the answer is"),
         ("x + y = 5 ; x - y = 1", [3], "several unknowns"),
         ("x * x = 9", [3, -3], "several answers"),
         (None, "180;4", "several answers"),
