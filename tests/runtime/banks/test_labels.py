@@ -69,6 +69,7 @@ def test_a_solution_with_no_key_ends_on_its_last_result(tmp_path):
         ("10 and 7", "[[var 10 = 7 + x]]\n[[question a = ['x']]]", 3, "10-7", 3),
         ("直径7米的圆，周长几米？", "x3_14*7", "21.98", "3.14*7", "21.98"),
         ("20米分成9段，每段几米？", "20/9", "2_2/9", "20/9", "20/9"),
+        ("20米分成9段，每段几米？", "20/9", "2((2)/(9))", "20/9", "20/9"),
     ],
 )
 def test_equations_as_banks_write_them(tmp_path, text, written, answer, equation, value):
