@@ -10,7 +10,7 @@ from typing import Any, cast
 from penjing.runtime.banks import Row
 from penjing.runtime.bundle import locate
 from penjing.runtime.engines.base import Candidates, Engine
-from penjing.runtime.judging.core import Problem
+from penjing.runtime.judging.choice import Problem
 from penjing.runtime.solver import Solver
 from penjing.runtime.text.vocabulary import Encoded
 

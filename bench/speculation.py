@@ -5,8 +5,7 @@ from statistics import mean
 from typing import Any
 
 from penjing.runtime.banks import Row
-from penjing.runtime.judging.choice import rank_answers
-from penjing.runtime.judging.core import Problem
+from penjing.runtime.judging.choice import Problem, rank_answers
 from penjing.runtime.marking.answers import agree
 from penjing.runtime.solver import Solver
 
@@ -25,10 +24,7 @@ def speculation(model: str, options: dict[str, Any], rows: Sequence[Row]) -> dic
         [drafted.core.engine.trace(p.encoded) for p, _ in read],
         [plain.core.engine.trace(p.encoded).steps for p, _ in read],
     )
-    drafts = [
-        rank_answers([(trace.draft, 0.0)], plain.core.spec.leaf, p.leaves, p.question)
-        for trace, (p, _) in zip(traces, read, strict=True)
-    ]
+    drafts = [rank_answers([(trace.draft, 0.0)], p) for trace, (p, _) in zip(traces, read, strict=True)]
     before, after = ([solver.solve(row.text) for row in rows] for solver in (plain, drafted))
     samples = interleave(
         {

@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from penjing.runtime import Solution
 from penjing.runtime.banks import read_bank
+from penjing.runtime.judging.reasons import LANGUAGES, Reason
 from penjing.runtime.solution import refusal
 
 from .options import add_bank_flags, add_fallback_flag, add_solver_flags, columns, load_solver
@@ -32,6 +33,7 @@ def add_commands(commands: Any) -> None:
     parser.add_argument("--combined", action="store_true", help="write the working as one expression")
     parser.add_argument("--latex", action="store_true", help="write the working in LaTeX")
     parser.add_argument("--relations", action="store_true", help="name the relation behind each step")
+    parser.add_argument("--language", choices=LANGUAGES, default="en", help="of reasons (default: en)")
     add_fallback_flag(parser)
     add_solver_flags(parser)
     add_bank_flags(parser)
@@ -69,9 +71,15 @@ def _solve_bank(options: argparse.Namespace) -> None:
     with tqdm(unit=" rows", delay=1, mininterval=0.2 if sys.stderr.isatty() else 10) as progress:
         while chunk := list(islice(rows, _CHUNK)):
             for row, found in zip(chunk, solver.solve_many(row.text for row in chunk), strict=True):
-                solution = found if row.text else refusal(row.faults[0])
+                solution = found if row.text else refusal(Reason("bad_row", row.faults[:1]))
                 if options.json:
-                    print_json({"place": row.place, "id": row.id, **solution.to_dict(relations=options.relations)})
+                    print_json(
+                        {
+                            "place": row.place,
+                            "id": row.id,
+                            **solution.to_dict(relations=options.relations, language=options.language),
+                        }
+                    )
                 else:
                     print_cells(row.place, solution.status, solution.answer, solution.equation, solution.reason)
             sys.stdout.flush()
@@ -80,14 +88,14 @@ def _solve_bank(options: argparse.Namespace) -> None:
 
 def _print(solution: Solution, options: argparse.Namespace) -> None:
     if options.json:
-        return print_json(solution.to_dict(relations=options.relations))
+        return print_json(solution.to_dict(relations=options.relations, language=options.language))
+    reason = one_line(solution.to_dict(language=options.language)["reason"] or "")
     if solution.answer is None:
-        return print(f"refused: {one_line(solution.reason or '')}")
+        return print(f"refused: {reason}")
     print(solution.working(combined=options.combined, latex=options.latex))
-    for relation in filter(None, (step.relation for step in solution.steps if options.relations)):
+    print(one_line(solution.sentence))
+    steps = (step for part in solution.parts or [solution] for step in part.steps if options.relations)
+    for relation in filter(None, (step.relation for step in steps)):
         print(f"relation  {one_line(relation)}")
     print(f"answer    {solution.answer}\nequation  {solution.equation}")
-    print(
-        f"status    {solution.status}, confidence {solution.confidence:.3f}"
-        + (f": {solution.reason}" if solution.reason else "")
-    )
+    print(f"status    {solution.status}, confidence {solution.confidence:.3f}" + f": {reason}" * bool(reason))

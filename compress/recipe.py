@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from penjing.runtime.banks.wording import SIMILAR
 from penjing.runtime.bundle.architecture import Architecture
 
-FORMAT = 1
+FORMAT = 2
 SIZES = ("width", "layers", "heads", "feed_forward")
 
 Count = Annotated[int, Field(ge=1)]
@@ -50,14 +50,19 @@ class Augmentation(Section):
     names: Share = 0.3
     numbers: Share = 0.15
     distractor: Share = 0.08
+    distractors: Annotated[int, Field(ge=1, le=8)] = 1  # the most in one problem
     move_question: Share = 0.03
     reverse: Share = 0.25
+    stories: Share = 0
+    edits: Share = 0
 
 
 class Data(Section):
     train: list[str] = []  # files in the --data folder
     valid: list[str] = []
     holdout: dict[str, Amount] = {}  # for some training files, the rows (or below 1 the share) to validate on
+    ranking: dict[str, Amount] = {}  # and those to fit the ranker on
+    reserve: list[str] = []  # validation files, of which half is kept from calibration for the report
     repeat: dict[str, Count] = {}  # for some training files, how often an epoch has each row
     similarity: Share = SIMILAR
     bank_similarity: Share | None = None  # for a single bank in place of `train`
@@ -185,9 +190,11 @@ class Recipe(Section):
             raise ValueError("relations.train and relations.names go together")
         if not (self.task.epochs or self.distil.epochs or self.student.start):
             raise ValueError("nothing would teach the student its task: set task.epochs")
-        for key in ("holdout", "repeat"):
+        for key in ("holdout", "ranking", "repeat"):
             if strangers := set(getattr(self.data, key)) - set(self.data.train):
                 raise ValueError(f"data.{key} names {min(strangers)}, which is not in data.train")
+        if strangers := set(self.data.reserve) - set(self.data.valid):
+            raise ValueError(f"data.reserve names {min(strangers)}, which is not in data.valid")
         return self
 
 

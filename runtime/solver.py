@@ -1,25 +1,42 @@
 """From text to an exact answer: read, search, choose, judge."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
 from functools import partial
 from itertools import islice
 from os import PathLike
 from os.path import abspath
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from .bundle import Bundle, Spec, shipped_models
-from .engines.base import MAX_BEAM, Candidates, Engine
+from .engines.base import MAX_BEAM, Engine
 from .engines.registry import open_engine
 from .expressions.working import Relations
 from .judging import confidence
-from .judging.choice import Answer, reaching
-from .judging.core import Core, Problem, fault_of
+from .judging.choice import Problem
+from .judging.core import Core, Judged, is_key
+from .judging.phrasing import Phrasing, phrased
+from .judging.reasons import Reason
 from .judging.relations import RelationHead, relation_head
+from .judging.sequence import in_sequence
 from .marking.answers import Key, read_answer
-from .solution import Solution, refusal
+from .solution import Solution, answered, joined, refusal
+from .text.calculation import calculations
+from .text.parts import SPLITTERS, Part
+from .text.passage import Passage
+from .text.quantities import HAN, scan
+from .text.reading import read_part
 
-_CHUNK = 256  # problems in flight in `solve_many`
-_COINCIDENCE = 0.01  # a tree less likely than this may reach a key by luck
+_CHUNK = 256  # texts in flight in `solve_many`
+MAX_PARTS = 20
+
+
+class _Plan(NamedTuple):
+    """A text's questions, each as a problem for the model."""
+
+    passage: Passage
+    parts: list[Part]
+    problems: list[Problem]
 
 
 class Fallback(Protocol):
@@ -94,12 +111,24 @@ class Solver:
 
     def solve(self, text: str, *, key: Key | None = None) -> Solution:
         """With `key`, the likeliest working that reaches that answer, or a refusal. No string makes this raise."""
-        problem = self.core.read(text)
-        if isinstance(problem, str):
-            return refusal(problem)
-        if key is not None:
-            return self._reach(text, problem, key)
-        return self._conclude(text, problem, self.core.engine.search([problem.encoded], self.core.beam, True)[0])
+        try:
+            written = None if key is None else read_answer(key)
+        except ValueError as error:
+            return refusal(Reason("bad_key", (str(error),)))
+        keys = [written.value * written.scale, written.value] if written else []
+        plan = self._plan(text, keys)
+        if isinstance(plan, Solution):
+            return plan
+        if not keys:
+            return self._or_fallback(text, self._conclude(text, plan, self.core.judge(plan.problems)))
+        if len(plan.problems) > 1:  # the key is the last part's, which may follow from the others
+            plain = self._conclude(text, plan, self.core.judge(plan.problems))
+            if plain.answer is not None and any(is_key(plain.answer, own) for own in keys):
+                return plain
+        *earlier, last = *self.core.judge(plan.problems[:-1]), self.core.reach(plan.problems[-1], keys)
+        if refused := next((own for own in (*earlier, last) if isinstance(own, Reason)), None):
+            return refusal(refused)
+        return joined([self._solution(own, own is not last) for own in (*earlier, last) if isinstance(own, Judged)])
 
     def solve_many(self, texts: Iterable[str]) -> list[Solution]:
         """The same as solving each in turn, but faster."""
@@ -107,52 +136,67 @@ class Solver:
             raise TypeError("solve_many takes a list of texts; use solve for one")
         solutions, rest = [], iter(texts)
         while chunk := list(islice(rest, _CHUNK)):
-            problems = [self.core.read(text) for text in chunk]
-            encoded = [problem.encoded for problem in problems if isinstance(problem, Problem)]
-            found = iter(self.core.engine.search(encoded, self.core.beam, True) if encoded else [])
+            plans = list(map(self._plan, chunk))
+            found = iter(self.core.judge([p for plan in plans if isinstance(plan, _Plan) for p in plan.problems]))
             solutions += [
-                self._conclude(text, problem, next(found)) if isinstance(problem, Problem) else refusal(problem)
-                for text, problem in zip(chunk, problems, strict=True)
+                self._or_fallback(text, self._conclude(text, plan, list(islice(found, len(plan.problems)))))
+                if isinstance(plan, _Plan)
+                else plan
+                for text, plan in zip(chunk, plans, strict=True)
             ]
         return solutions
 
-    def _conclude(self, text: str, problem: Problem, candidates: Candidates) -> Solution:
-        answers = self.core.answers(problem, candidates)
-        if not answers:
-            return refusal("every equation that the model proposed divides by zero or has no exact value")
-        trust = self.core.calibration.confidence(self.core.features(problem, answers))
-        reason = fault_of(problem, answers[0])
-        if not reason and trust >= self._threshold:
-            return self._solution(text, answers[0], trust, None)
-        if self._fallback is not None:
-            status = getattr(second := self._fallback.solve(text), "status", "ok")
-            if status == "ok" or (status == "unsure" and second.confidence > trust):
-                return second
-        reason = reason or f"the confidence, {trust:.3f}, is too low for the precision that was asked for"
-        return self._solution(text, answers[0], trust, reason)
-
-    def _solution(self, text: str, answer: Answer, trust: float, reason: str | None) -> Solution:
-        tree, relations = answer.tree, Relations(self.core.relate, text, answer.prefix) if self.core.relations else None
-        return Solution(tree.value, str(tree), trust, "unsure" if reason else "ok", reason, tree, relations)
-
-    def _reach(self, text: str, problem: Problem, key: Key) -> Solution:
+    def _plan(self, text: str, keys: Sequence[Fraction] = ()) -> _Plan | Solution:
+        """The questions for the model, unless the text is refused or needs no model."""
+        if not isinstance(text, str):
+            raise TypeError(f"a problem is a str, not {type(text).__name__}")
+        if reason := self.core.too_long(text) or (None if text and not text.isspace() else Reason("empty")):
+            return refusal(reason)
+        found, language = scan(text), self.core.spec.language
+        passage = Passage(found)
+        is_chinese = found.is_chinese and (language == "zh" or HAN.search(text) is not None)
         try:
-            written = read_answer(key)
+            exact = [phrased(own, text, is_chinese) for own in calculations(found, passage)]
         except ValueError as error:
-            return refusal(f"the key can't be read: {error}")
-        candidates = self.core.engine.search([problem.encoded], MAX_BEAM, False)[0]
-        keys = dict.fromkeys([written.value * written.scale, written.value])
-        answer = next(
-            filter(
-                None,
-                (reaching(value, candidates, self.core.spec.leaf, problem.leaves, problem.question) for value in keys),
-            ),
-            None,
+            return refusal(Reason("bad_calculation", (str(error),)))
+        if exact and keys and not any(is_key(exact[-1].tree.value, key) for key in keys):
+            return refusal(Reason("key_not_reached", (1, keys[-1])))
+        if exact:
+            return joined([answered(own, 1.0, None) for own in exact])
+        if is_chinese != (language == "zh"):
+            return refusal(Reason("needs_english" if language == "en" else "needs_chinese"))
+        parts = SPLITTERS[passage.is_chinese].split(passage)
+        if len(parts) > MAX_PARTS:
+            return refusal(Reason("too_many_questions", (len(parts), MAX_PARTS)))
+        problems = []
+        for part in parts:
+            if isinstance(problem := self.core.problem(read_part(passage, part), text), Reason):
+                return refusal(problem)
+            problems.append(problem)
+        return _Plan(passage, parts, problems)
+
+    def _conclude(self, text: str, plan: _Plan, found: Sequence[Judged | Reason]) -> Solution:
+        judged = [own for own in found if isinstance(own, Judged)]
+        if len(judged) < len(found):
+            return refusal(Reason("no_exact_value"))
+        if len(judged) > 1:
+            judged = in_sequence(self.core, text, plan.passage, plan.parts, judged)
+        return joined(list(map(self._solution, judged)))
+
+    def _solution(self, judged: Judged, is_calibrated: bool = True) -> Solution:
+        answer, trust, doubt = judged
+        if doubt is None and is_calibrated and trust < self._threshold:
+            doubt = Reason("low_confidence", (trust,))
+        reading, relations = (
+            answer.problem.reading,
+            Relations(self.core.relate, answer) if self.core.relations else None,
         )
-        if answer is None:
-            return refusal(f"none of the model's {len(candidates)} likeliest equations reaches the key {written.value}")
-        trust = min(answer.probability, 1.0)
-        reason = problem.question.fault or (
-            None if trust >= _COINCIDENCE else "this working may reach the key by chance"
+        return answered(Phrasing(answer.tree, reading.request, reading.is_chinese), trust, doubt, relations)
+
+    def _or_fallback(self, text: str, solution: Solution) -> Solution:
+        if solution.status != "unsure" or self._fallback is None:
+            return solution
+        status = getattr(second := self._fallback.solve(text), "status", "ok")
+        return (
+            second if status == "ok" or (status == "unsure" and second.confidence > solution.confidence) else solution
         )
-        return self._solution(text, answer, trust, reason)

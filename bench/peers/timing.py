@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from penjing.runtime.banks import Row
 from penjing.runtime.bundle import Bundle
 from penjing.runtime.engines.eager import eager_engine
-from penjing.runtime.judging.core import Problem
+from penjing.runtime.judging.choice import Problem
 from penjing.runtime.nn.decoder import Decoder
 from penjing.runtime.nn.loading import load_student
 from penjing.runtime.solver import Solver

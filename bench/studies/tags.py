@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from penjing.runtime.errors import require
 from penjing.runtime.text.chinese import MEASURE
-from penjing.runtime.text.reading import SHAPES, read
+from penjing.runtime.text.reading import read
+from penjing.runtime.text.slots import SHAPES
 from penjing.runtime.text.vocabulary import Vocabulary, word_pieces
 
 NO_ENTITY = "O"

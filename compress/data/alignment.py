@@ -2,15 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from fractions import Fraction
-from itertools import combinations
+from itertools import combinations, islice, product
 
 from penjing.runtime.expressions.grammar import Prefix, fits
 from penjing.runtime.expressions.operators import OPERATORS
 from penjing.runtime.expressions.tree import Tree, operation, walk
-from penjing.runtime.text.reading import Slot
+from penjing.runtime.judging.conversions import as_asked, rounded
+from penjing.runtime.marking.answers import agree
+from penjing.runtime.text.reading import Reading
+from penjing.runtime.text.slots import Slot
 
 _RATIOS = ("[fraction]", "[mixed]", "[percent]", "[large percent]")
+_FACTORS = {*(10**power for power in range(10)), 2, 3, 4, 7, 12, 60, 500, 3600}  # between two units
+_MOST_WAYS = 64
 Factor = tuple[Tree, int]  # with the exponent 1 or -1
 
 
@@ -50,6 +56,70 @@ def ground(tree: Tree, slots: Sequence[Slot]) -> Tree:
         return operation(node.operator, *map(visit, node.operands))
 
     return visit(tree)
+
+
+def align(equation: Tree, answer: Fraction | None, reading: Reading) -> Tree | None:
+    """The tree to learn: the equation in the reading's own quantities and units, if it then gives the answer."""
+    is_converted = any(slot.conversion for slot in reading.slots) or reading.worked != reading.asked
+    known = {slot.value for slot in reading.slots}
+    try:
+        tree = ground(equation, [*reading.slots, *(own for slot in reading.slots for own, _ in _terms(slot))])
+    except ValueError:
+        return None
+    trees = _unconverted(tree, reading.slots, known) if is_converted else [tree]
+    trees = [own for tree in trees for own in (tree, *whole_divisions(tree)) if reaches(own, answer, reading)]
+    trees = [
+        own for own in trees if (own.operator or is_converted) and any(node.value in known for node in _leaves(own))
+    ]
+    return min(trees, key=lambda own: sum(1 + 2 * (node.value not in known) for node in _leaves(own)), default=None)
+
+
+def reaches(tree: Tree, answer: Fraction | None, reading: Reading) -> bool:
+    """Whether a model's tree gives a bank's answer, in the unit asked, and rounded or not if the text asks for that."""
+    if reading.request.is_clock and agree(tree.value, answer):  # a time of day in hours
+        return True
+    tree, rounding = as_asked(tree, reading), reading.request.rounding
+    return agree(tree.value, answer) or (rounding is not None and rounded(tree, *rounding).value == answer)
+
+
+def whole_divisions(tree: Tree) -> list[Tree]:
+    """Banks write 26/4 where the answer is 6, 7 or the remainder."""
+    is_inexact = tree.operator == "/" and tree.value > 1 and tree.value.denominator > 1
+    return [operation(operator, *tree.operands) for operator in ("floordiv", "ceildiv", "mod") if is_inexact]
+
+
+def _unconverted(node: Tree, slots: Sequence[Slot], known: set[Fraction]) -> list[Tree]:
+    """The ways to write a tree with converted quantities for printed ones, and without its own conversions."""
+    printed = {leaf.value for leaf in _leaves(node)}
+    ways = [
+        Tree(slot.value)
+        for slot in slots
+        if slot.conversion and slot.value and _is_factor(node.value / slot.value)
+        if not node.operator
+        or (not printed & (known - {slot.value}) and printed & {own.value for own, _ in _terms(slot)})
+    ]
+    if not node.operator:
+        return [*ways, node]
+    lefts, rights = (_unconverted(operand, slots, known) for operand in node.operands)
+    for index, operand in enumerate(node.operands if node.operator in ("*", "/") else ()):
+        if not operand.operator and _is_factor(operand.value) and (index or node.operator == "*"):
+            ways += lefts if index else rights
+    for left, right in islice(product(lefts, rights), _MOST_WAYS):
+        with suppress(ValueError):
+            ways.append(operation(node.operator, left, right))
+    return ways[:_MOST_WAYS]
+
+
+def _is_factor(value: Fraction) -> bool:
+    return value > 0 and max(value, 1 / value) in _FACTORS
+
+
+def _terms(slot: Slot) -> Sequence[tuple[Slot, Fraction]]:
+    return slot.conversion.terms if slot.conversion else ()
+
+
+def _leaves(tree: Tree) -> list[Tree]:
+    return [node for node in walk(tree) if not node.operator]
 
 
 def choose_constants(trees: Iterable[tuple[Tree, Sequence[Slot]]], least: int, most: int) -> list[Fraction]:

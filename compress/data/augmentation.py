@@ -5,18 +5,21 @@ Numerals in words need no augmentation: they are read into the same tokens as di
 
 import random
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
+from itertools import count, pairwise
 
-from penjing.runtime.expressions.grammar import MAX_QUANTITIES, build
+from penjing.runtime.expressions.grammar import MAX_QUANTITIES, MAX_TOKENS, build
 from penjing.runtime.expressions.tree import Tree
 from penjing.runtime.text.chinese import MEASURE
-from penjing.runtime.text.reading import Slot, shape_of
+from penjing.runtime.text.slots import Slot, shape_of
 from penjing.runtime.text.vocabulary import UNKNOWN
 
 from ..recipe import Augmentation
-from .examples import FORMS, Corpus, Example
+from .examples import FORMS, Corpus, Example, Pool
 from .forms import equivalent_forms, solve_for
 
 _ASKS = re.compile("多少|几|多[长高远宽重大久深厚]|求|how|what|=")
@@ -32,15 +35,6 @@ _ENGLISH_NAMES = (
     "mary sara jessica sally joan nancy melanie sandy emily rachel amy lisa anna jane",
 )
 _COUNTS = ("[units]", "[tens]", "[hundreds]", "[large]", "[decimal]")
-
-
-@dataclass(frozen=True)
-class Reversals:
-    examples: list[Example]
-    share: float  # an epoch has this many of them for each original problem
-
-
-NO_REVERSALS = Reversals([], 0.0)
 
 
 @dataclass(slots=True)
@@ -66,8 +60,9 @@ class Augmenter:
         if rng.random() < settings.numbers:
             slots = _resized(slots, rng)
         clauses = self._clauses(tokens)
-        if rng.random() < settings.distractor and len(slots) < MAX_QUANTITIES:
-            self._distract(clauses, slots, rng)
+        if rng.random() < settings.distractor:
+            for _ in range(min(rng.randint(1, settings.distractors), rng.randint(1, settings.distractors))):
+                self._distract(clauses, slots, rng)
         if rng.random() < settings.move_question and len(clauses) > 1 and _ASKS.search(self._text(clauses[-1])):
             clauses = [[*clauses[-1][:-1], _Token(self._ids.get("?", UNKNOWN), -1, -1)], *clauses[:-1]]
             clauses[-1] = clauses[-1][:-1] + tokens[-1:]
@@ -140,20 +135,38 @@ class Augmenter:
             return False
 
     def _distract(self, clauses: list[list[_Token]], slots: list[Slot], rng: random.Random) -> None:
-        """Insert a statement from another problem, with a quantity that the question doesn't need."""
-        other = rng.choice(self._corpus.examples)
-        clause = self._clauses(_unpack(other))[0]
-        inside = [other.slots[token.slot] for token in clause if token.slot >= 0]
-        if len(inside) != 1 or inside[0].shape not in _COUNTS or clause[-1].id not in self._stops:
+        """Insert a statement from another problem, half the time in one of this problem's units."""
+        units = [after.id for clause in clauses for token, after in pairwise(clause) if token.slot >= 0]
+        statements = (units and rng.random() < 0.5 and self._statements.get(rng.choice(units))) or self._statements[-1]
+        places = [at for at, clause in enumerate(clauses) if not _LEANS_BACK.match(self._text(clause[:2]))]
+        if not statements or not places:
             return
-        if len(clause) < (6 if self._corpus.is_chinese else 4):
+        clause, inside = rng.choice(statements)
+        is_full = len(slots) + len(inside) > MAX_QUANTITIES or sum(map(len, clauses)) + len(clause) > MAX_TOKENS // 2
+        if is_full or {slot.value for slot in inside} & {slot.value for slot in slots}:
             return
-        if _ASKS.search(self._text(clause)) or any(slot.value == inside[0].value for slot in slots):
-            return
-        clauses.insert(
-            rng.randrange(len(clauses)), [_Token(t.id, -1, len(slots) if t.slot >= 0 else -1) for t in clause]
-        )
+        numbers, at = count(len(slots)), rng.choice(places)
+        added = [_Token(t.id, -1, next(numbers) if t.slot >= 0 else -1) for t in clause]
+        if self._corpus.is_chinese and rng.random() < 0.5:  # as a sentence of its own
+            for sentence in [added, *clauses[at - 1 : at]]:
+                sentence[-1].id = self._ids.get(".", UNKNOWN) if sentence[-1].id == self._joint else sentence[-1].id
+        clauses.insert(at, added)
         slots += inside
+
+    @cached_property
+    def _statements(self) -> dict[int, list[tuple[list[_Token], list[Slot]]]]:
+        """Opening statements with their quantities, by the word after the first quantity, and all of them under -1."""
+        found = defaultdict[int, list[tuple[list[_Token], list[Slot]]]](list, {-1: []})
+        for example in self._corpus.examples:
+            clause = self._clauses(_unpack(example))[0]
+            inside = [example.slots[token.slot] for token in clause if token.slot >= 0]
+            is_whole = len(clause) >= (6 if self._corpus.is_chinese else 4) and clause[-1].id in self._stops
+            is_plain = 0 < len(inside) < 3 and all(slot.shape in _COUNTS for slot in inside)
+            if is_whole and is_plain and not _ASKS.search(self._text(clause)):
+                unit = next(after.id for token, after in pairwise(clause) if token.slot >= 0)
+                for key in (unit, -1):
+                    found[key].append((clause, inside))
+        return dict(found)
 
     def _rename(self, tokens: list[_Token], rng: random.Random) -> None:
         for kind, names in enumerate(self._names):
@@ -190,11 +203,11 @@ class Augmenter:
         )
 
 
-def reversals_of(corpus: Corpus, settings: Augmentation) -> Reversals:
+def reversals_of(corpus: Corpus, settings: Augmentation) -> Pool:
     if not settings.reverse:
-        return NO_REVERSALS
+        return Pool([], 0.0)
     augmenter = Augmenter(corpus, settings)
-    return Reversals([r for example in corpus.examples for r in augmenter.reversals(example)], settings.reverse)
+    return Pool([r for example in corpus.examples for r in augmenter.reversals(example)], settings.reverse)
 
 
 def _unpack(example: Example) -> list[_Token]:

@@ -1,23 +1,26 @@
 """Training examples, and the vocabulary and constants that they define."""
 
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import NamedTuple
 
 from penjing.runtime.banks import Row
 from penjing.runtime.expressions.grammar import MAX_CHARACTERS, MAX_QUANTITIES, MAX_TOKENS, Prefix
 from penjing.runtime.expressions.operators import OPERATORS
-from penjing.runtime.expressions.tree import Tree, walk
-from penjing.runtime.marking.answers import agree
+from penjing.runtime.expressions.tree import Tree
 from penjing.runtime.text.quantities import HAN
-from penjing.runtime.text.reading import SHAPES, Reading, Slot, read
+from penjing.runtime.text.reading import Reading, read
+from penjing.runtime.text.slots import SHAPES, Slot
 from penjing.runtime.text.vocabulary import SPECIAL, Vocabulary, word_pieces
 
-from .alignment import choose_constants, ground, to_prefix
-from .forms import equivalent_forms
+from .alignment import align, choose_constants, to_prefix
+from .forms import SUBTRACT, equivalent_forms
+from .written import LACKING
 
 FORMS = 16
+_TAUGHT = 200  # problems of a kind
 
 
 @dataclass(slots=True)
@@ -34,6 +37,14 @@ class Example:
 
 
 @dataclass(frozen=True)
+class Pool:
+    """Problems that a program made. An epoch has a sample: `share` of them for each of the bank's."""
+
+    examples: list[Example]
+    share: float
+
+
+@dataclass(frozen=True)
 class Corpus:
     vocabulary: Vocabulary
     constants: list[Fraction]
@@ -41,6 +52,8 @@ class Corpus:
     is_chinese: bool
     max_characters: int
     operators: Sequence[str]
+    written: Sequence[Pool] = ()
+    taught: Sequence[str] = ()  # as `Spec.taught`
 
     @property
     def leaf(self) -> int:
@@ -57,43 +70,76 @@ def build_corpus(
     known_words: Sequence[str] = SPECIAL,
     known_constants: Sequence[Fraction] = (),
     operators: Sequence[str] = OPERATORS,
+    written: Sequence[tuple[Sequence[Row], float]] = (),
+    search: Callable[[Row, Reading], Tree | None] | None = None,
 ) -> Corpus:
-    """Words and constants that a model already has keep their ids, and new ones follow them."""
+    """Words and constants that a model already has keep their ids, and new ones follow them.
+
+    `written` has pools of rows with their shares. `search` finds a tree for a row with no usable equation.
+    """
     is_chinese = 2 * sum(HAN.search(row.text) is not None for row in rows) > len(rows)
     limit = max_characters or MAX_CHARACTERS["zh" if is_chinese else "en"]
-    readings = [(row, read(row.text)) for row in rows if len("".join(row.text.split())) <= limit]
-    readings = [(row, reading) for row, reading in readings if 0 < len(reading.slots) <= MAX_QUANTITIES]
-    if not readings:
+    own, *pools = (_read_all(group, limit) for group in (rows, *(pool for pool, _ in written)))
+    if not own:
         raise ValueError("the bank has no problem to train on; `penjing data check` gives each row's fault")
-    trees = [_target(row, reading) for row, reading in readings]
-    vocabulary = _choose_words([reading for _, reading in readings], teacher_words, known_words, max_words)
-    labelled = [(tree, reading.slots) for tree, (_, reading) in zip(trees, readings, strict=True) if tree]
+    readings = [problem.reading for group in (own, *pools) for problem in group]
+    vocabulary = _choose_words(readings, teacher_words, known_words, max_words)
+    labelled = [(tree, reading.slots) for _, reading, tree in own if tree]
     needed = choose_constants(labelled, least=max(2, len(labelled) // 4000), most=max_constants)
     constants = list(dict.fromkeys([*known_constants, *needed]))
-    examples: list[Example] = []
-    for tree, (row, reading) in zip(trees, readings, strict=True):
-        prefix = to_prefix(tree, reading.slots, operators, constants) if tree else None
-        tokens, positions = vocabulary.encode(reading)
-        forms = equivalent_forms(prefix, len(operators), FORMS) if prefix else []
-        if len(tokens) <= MAX_TOKENS:
-            examples.append(Example(tokens, positions, reading.slots, row.answer, forms, len(examples)))
+
+    def encode(problems: Sequence[_Read], is_written: bool) -> list[Example]:
+        examples = list[Example]()
+        for row, reading, tree in problems:
+            prefix = tree and to_prefix(tree, reading.slots, operators, constants)
+            if not prefix and search and not is_written and (tree := search(row, reading)):
+                prefix = to_prefix(tree, reading.slots, operators, constants)
+            forms = equivalent_forms(prefix, len(operators), FORMS) if prefix else []
+            if row.equation is LACKING:
+                forms = [(len(operators),)]
+            elif reading.request.verdict:  # the comparison is a difference
+                forms = [form for form in forms if form[0] == SUBTRACT and is_written]
+            tokens, positions = vocabulary.encode(reading)
+            answer = _in_worked_unit(row.answer, reading) if not (tree and forms) else tree.value
+            source, origins = (0, [-1] * len(tokens)) if is_written else (len(examples), [])
+            if len(tokens) <= MAX_TOKENS and (forms or not is_written):
+                examples.append(Example(tokens, positions, reading.slots, answer, forms, source, origins))
+        return examples
+
+    examples = encode(own, False)
     if not any(example.forms for example in examples):
         raise ValueError(
-            "no row of the bank has an equation to learn from; `penjing data check` gives each row's fault"
+            "no row of the bank has an equation to learn from; `penjing data check` gives each row's fault. "
+            "With answers alone, start from a model, as the recipe `adapt` does"
         )
-    return Corpus(vocabulary, constants, examples, is_chinese, limit, operators)
+    made = [Pool(encode(pool, True), share) for pool, (_, share) in zip(pools, written, strict=True)]
+    counts = Counter(kind for group in pools for _, reading, tree in group if tree for kind in _kinds(reading))
+    taught = [kind for kind, count in sorted(counts.items()) if count >= _TAUGHT]
+    return Corpus(vocabulary, constants, examples, is_chinese, limit, operators, made, taught)
 
 
-def _target(row: Row, reading: Reading) -> Tree | None:
-    """A row's equation, unless it is a bare number, misses the answer or uses nothing from the problem."""
-    if row.equation is None or not row.equation.operator or not agree(row.equation.value, row.answer):
-        return None
-    try:
-        tree = ground(row.equation, reading.slots)
-    except ValueError:
-        return None
-    values = {slot.value for slot in reading.slots}
-    return tree if any(not node.operator and node.value in values for node in walk(tree)) else None
+class _Read(NamedTuple):
+    row: Row
+    reading: Reading
+    tree: Tree | None  # None if the equation is a bare number, misses the answer or uses nothing from the problem
+
+
+def _read_all(rows: Sequence[Row], limit: int) -> list[_Read]:
+    readings = ((row, read(row.text)) for row in rows if len("".join(row.text.split())) <= limit)
+    return [
+        _Read(row, reading, row.equation and align(row.equation, row.answer, reading))
+        for row, reading in readings
+        if 0 < len(reading.slots) <= MAX_QUANTITIES
+    ]
+
+
+def _in_worked_unit(answer: Fraction | None, reading: Reading) -> Fraction | None:
+    worked, asked = reading.worked, reading.asked
+    return answer * asked.size / worked.size if answer and worked and asked else answer
+
+
+def _kinds(reading: Reading) -> list[str]:
+    return ["verdicts"] * bool(reading.request.verdict) + ["clocks"] * reading.request.is_clock
 
 
 def _choose_words(

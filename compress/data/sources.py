@@ -9,7 +9,7 @@ from pathlib import Path
 
 from penjing.runtime.banks import Columns, Row, read_bank
 from penjing.runtime.banks.samples import sample_rows
-from penjing.runtime.banks.wording import wording_hash
+from penjing.runtime.banks.wording import SIMILAR, wording_hash
 
 from ..recipe import Data
 from .splits import hold_out
@@ -37,6 +37,8 @@ class Sources:
     repeat: dict[str, int]
     folder: Path | None  # of the recipe's own files, if they were used
     files_digest: str | None  # changes when the training files do, or how they are to be read and split
+    ranking: Sequence[Row] = ()  # kept from training, so that the ranker sees the mistakes of new problems
+    reserved: Sequence[str] = ()  # validation sets that calibration leaves alone
 
     @property
     def rows(self) -> list[Row]:
@@ -80,6 +82,14 @@ def gather_sources(banks: Banks, settings: Data, bank_similarity: float) -> Sour
     for name, size in holdout.items():
         others = [row for other, rows in train.items() if other != name for row in rows]
         train[name], valid[f"{name} (held out)"] = hold_out(train[name], size, others, similarity)
+    ranking, reserved, has_files = [], [], banks.data is not None and banks.data.is_dir()
+    for name, size in settings.ranking.items() if has_files else ():
+        others = [row for other, rows in train.items() if other != name for row in rows]
+        train[name], held = hold_out(train[name], size, others, similarity)
+        ranking += held
+    for name in settings.reserve if has_files else ():
+        reserved.append(f"{name} (reserved)")
+        valid[reserved[-1]], valid[name] = hold_out(valid[name], 0.5, [], SIMILAR)
     valid |= {str(path): read(path) for path in banks.valid}
     valid = {name: _first(rows, settings.valid_limit) for name, rows in valid.items() if rows}
     if not any(row.answer is not None for rows in valid.values() for row in rows):
@@ -91,8 +101,8 @@ def gather_sources(banks: Banks, settings: Data, bank_similarity: float) -> Sour
         name: settings.limit and round(settings.limit * len(rows) / max(1, total)) for name, rows in train.items()
     }
     train = {name: _first(rows, limits[name]) for name, rows in train.items()}
-    folder = banks.data if banks.data and banks.data.is_dir() else None
-    return Sources(train, valid, credit, settings.repeat, folder, _digest(paths, banks, similarity) if paths else None)
+    digest = _digest(paths, banks, similarity) if paths else None
+    return Sources(train, valid, credit, settings.repeat, banks.data if has_files else None, digest, ranking, reserved)
 
 
 def _digest(paths: Sequence[Path], banks: Banks, similarity: float) -> str:

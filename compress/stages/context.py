@@ -17,7 +17,9 @@ from penjing.runtime.solver import Solver
 from penjing.runtime.text.vocabulary import SPECIAL
 
 from ..data.examples import Corpus, build_corpus
+from ..data.search import TreeSearch
 from ..data.sources import Banks, Sources, gather_sources
+from ..data.written import written_pools
 from ..recipe import SIZES, Recipe, Schedule
 from ..training.checkpoint import Progress
 from ..training.devices import Workers
@@ -64,12 +66,16 @@ class Context:
             known_words=words,
             known_constants=constants,
             operators=operators,
+            written=written_pools(sources.rows, recipe.augmentation, recipe.seed),
+            search=TreeSearch(start) if start else None,
         )
         language = "zh" if corpus.is_chinese else "en"
         if earlier and earlier.spec.language != language:
             raise ValueError(f"{earlier.path} reads {earlier.spec.language!r}, and the bank is in {language!r}")
         size = start.spec.architecture if start else recipe.student.architecture
-        spec = Spec(language, corpus.max_characters, corpus.constants, corpus.vocabulary, size, operators=operators)
+        learns_anew = not start or any(pool.examples for pool in corpus.written)  # a short adaptation keeps its habits
+        taught = sorted({*corpus.taught, *(start.spec.taught if start else ()), *["measures"] * learns_anew})
+        spec = Spec(language, corpus.max_characters, corpus.constants, corpus.vocabulary, size, None, operators, taught)
         if workers.leads:
             folder.write(
                 Record(

@@ -30,6 +30,8 @@ ORIGIN: dict[str, dict[str, Any]] = {
         "train": [],
         "valid": [],
         "holdout": {},
+        "ranking": {},
+        "reserve": [],
         "repeat": {},
         "similarity": 0.7,
         "bank_similarity": None,
@@ -48,6 +50,9 @@ ORIGIN: dict[str, dict[str, Any]] = {
         "distractor": 0.08,
         "move_question": 0.03,
         "reverse": 0.25,
+        "distractors": 1,
+        "stories": 0,
+        "edits": 0,
     },
     "Teacher": _SCHEDULE
     | {"epochs": 0, "batch": 48, "matrix_rate": 1.5e-3, "rate": 2e-3, "decay": 0.02}

@@ -16,8 +16,8 @@ from penjing.runtime.nn.loading import as_arrays, load_model, load_student, new_
 from penjing.runtime.nn.teacher import Adapted, Teacher
 from penjing.runtime.text.vocabulary import PAD
 
-from ..data.augmentation import Reversals, reversals_of
-from ..data.examples import Example
+from ..data.augmentation import reversals_of
+from ..data.examples import Example, Pool
 from ..training.cache import cached_vectors, gather
 from ..training.distillation import Recalled
 from ..training.growth import grow_into
@@ -70,7 +70,7 @@ class TeacherTrainer:
         if settings.epochs:
             reversals = self._reversals()
             lower = self._lower(settings.frozen_layers, reversals.examples) if settings.frozen_layers else None
-            parts = (teacher, context.corpus, lower, settings.forms_from, reversals)
+            parts = (teacher, context.corpus, lower, settings.forms_from, [reversals])
             if not settings.is_guided:
                 origin, task = start, TeacherTask(*parts)
             else:
@@ -126,7 +126,7 @@ class TeacherTrainer:
             [e.tokens for e in examples[:: max(1, len(examples) // _SAMPLED)]], PAD, self._context.workers.device
         )
 
-    def _reversals(self) -> Reversals:
+    def _reversals(self) -> Pool:
         """Numbered on from the corpus, since each has cached states of its own.
 
         They are a teacher's only augmentation: any other changes a text at every visit, and so can't be cached.

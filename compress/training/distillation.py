@@ -5,20 +5,22 @@ tree, so the cache holds for every equivalent form and every variant of a proble
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 
 import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from penjing.runtime.engines.base import Candidates
 from penjing.runtime.engines.eager import eager_engine
+from penjing.runtime.expressions.grammar import Prefix, build
 from penjing.runtime.expressions.tree import Tree
-from penjing.runtime.judging.choice import rank_answers
 from penjing.runtime.marking.answers import agree
 from penjing.runtime.nn.batch import padded
 from penjing.runtime.nn.decoder import Decoder, Memory
 from penjing.runtime.nn.forest import Forest
-from penjing.runtime.text.question import Question
 from penjing.runtime.text.vocabulary import PAD, Encoded
 
 from ..data.examples import FORMS, Corpus, Example
@@ -97,18 +99,11 @@ class Distiller:
                     leaves = [
                         Tree(value) for value in [*self._corpus.constants, *(slot.value for slot in example.slots)]
                     ]
-                    for answer in rank_answers(candidates, self._corpus.leaf, leaves, Question()):
-                        if (
-                            agree(answer.tree.value, example.answer)
-                            and answer.tree.operator
-                            and answer.prefix not in example.forms
-                        ):
-                            forms = (
-                                [*example.forms, answer.prefix]
-                                if example.forms
-                                else equivalent_forms(answer.prefix, self._corpus.leaf, FORMS)
-                            )
-                            examples[index] = replace(example, forms=forms)
+                    for prefix in _reaching(candidates, self._corpus.leaf, leaves, example.answer)[:1]:
+                        if not example.forms:
+                            examples[index] = replace(example, forms=equivalent_forms(prefix, self._corpus.leaf, FORMS))
+                        elif prefix not in example.forms:
+                            examples[index] = replace(example, forms=[*example.forms, prefix])
         return examples
 
     def selected(self, examples: Sequence[Example], small: Recalled) -> list[Example]:
@@ -134,3 +129,11 @@ class Distiller:
         return losses.average(
             [forest.log_probabilities(m.decoder, m.remember(examples, quantities)) for m in self.members]
         )
+
+
+def _reaching(candidates: Candidates, leaf: int, leaves: Sequence[Tree], answer: Fraction | None) -> list[Prefix]:
+    found = []
+    for prefix, _ in candidates:
+        with suppress(ValueError):
+            found += [prefix] if len(prefix) > 1 and agree(build(prefix, leaf, leaves).value, answer) else []
+    return found

@@ -16,8 +16,8 @@ from penjing.runtime.nn.student import Student
 from penjing.runtime.nn.teacher import Teacher
 from penjing.runtime.text.vocabulary import PAD
 
-from ..data.augmentation import NO_REVERSALS, Augmenter, Reversals, reversals_of
-from ..data.examples import Corpus, Example
+from ..data.augmentation import Augmenter, reversals_of
+from ..data.examples import Corpus, Example, Pool
 from ..recipe import Augmentation
 from .cache import gather
 from .distillation import Distiller, Recalled
@@ -47,19 +47,22 @@ class TreeTask(Objective[Item]):
 
     favourites: Tensor
 
-    def __init__(self, corpus: Corpus, originals: list[Example], forms_from: float, reversals: Reversals) -> None:
+    def __init__(self, corpus: Corpus, originals: list[Example], forms_from: float, pools: Sequence[Pool]) -> None:
         super().__init__()
-        self._corpus, self._examples, self._forms_from = corpus, originals + reversals.examples, forms_from
-        self._originals = len(originals)
-        self._reversals = min(len(reversals.examples), round(reversals.share * len(originals)))
+        self._corpus, self._examples, self._forms_from = corpus, list(originals), forms_from
+        self._originals, self._samples = len(originals), list[tuple[range, int]]()
+        for pool in pools:
+            numbers = range(len(self._examples), len(self._examples) + len(pool.examples))
+            self._samples.append((numbers, min(len(numbers), round(pool.share * len(originals)))))
+            self._examples += pool.examples
         self.register_buffer("favourites", torch.zeros(len(self._examples), dtype=torch.uint8))
 
     def length(self, item: Item) -> int:
         return len(item.example.tokens)
 
     def _numbers(self, rng: random.Random) -> list[int]:
-        """An epoch's examples: every original, and a sample of the reversed ones."""
-        return [*range(self._originals), *rng.sample(range(self._originals, len(self._examples)), self._reversals)]
+        """An epoch's examples: every original, and a sample of each pool."""
+        return [*range(self._originals), *(n for numbers, count in self._samples for n in rng.sample(numbers, count))]
 
     def _item(self, number: int, example: Example, rng: random.Random) -> Item:
         return Item(number, example, rng.sample(range(len(example.forms)), min(_RIVALS, len(example.forms))))
@@ -109,7 +112,7 @@ class TeacherTask(TreeTask):
         corpus: Corpus,
         lower: Sequence[Tensor] | None,
         forms_from: float,
-        reversals: Reversals = NO_REVERSALS,
+        reversals: Sequence[Pool] = (),
     ) -> None:
         super().__init__(corpus, [example for example in corpus.examples if example.forms], forms_from, reversals)
         self.model, self._lower = teacher, lower
@@ -149,7 +152,7 @@ class GuidedTeacherTask(TeacherTask):
         corpus: Corpus,
         lower: Sequence[Tensor] | None,
         forms_from: float,
-        reversals: Reversals,
+        reversals: Sequence[Pool],
         student: Student,
         guided: float,
     ) -> None:
@@ -194,15 +197,17 @@ class StudentTask(TreeTask):
         match_weight: float = 0.0,
         distiller: Distiller | None = None,
     ) -> None:
-        reversals = reversals_of(corpus, augmentation) if task_weight else NO_REVERSALS
-        super().__init__(corpus, corpus.examples, forms_from, reversals)
+        pools = [reversals_of(corpus, augmentation), *corpus.written] if task_weight else []
+        super().__init__(corpus, corpus.examples, forms_from, pools)
         self.model, self._augmenter = student, Augmenter(corpus, augmentation)
         self._task_weight, self._vectors, self._match_weight = task_weight, vectors, match_weight
         self._distiller = distiller
         self.matcher = nn.Linear(student.decoder.width, student.decoder.width)
 
     def epoch(self, rng: random.Random) -> list[Item]:
-        return [self._item(n, self._augmenter.vary(self._examples[n], rng), rng) for n in self._numbers(rng)]
+        matches = self._vectors is not None and self._match_weight  # else a row with no tree teaches nothing
+        numbers = [n for n in self._numbers(rng) if matches or self._examples[n].forms]
+        return [self._item(n, self._augmenter.vary(self._examples[n], rng), rng) for n in numbers]
 
     def loss(self, items: Sequence[Item], done: float) -> Tensor:
         batch = self._batch(items)
@@ -213,7 +218,7 @@ class StudentTask(TreeTask):
         if self._task_weight and any(example.forms for example in batch.examples):
             memory = self.model.decoder.remember(states, batch.tokens, batch.positions)
             forest, log_probabilities, losses, classes = self._nodes(self.model.decoder, memory, items, done)
-            if self._distiller:  # it has seen a reversed problem only the right way round
+            if self._distiller:  # it has seen the bank's own problems alone
                 known = torch.tensor([item.number < self._originals for item in items], device=losses.device)[
                     forest.problems
                 ]

@@ -34,7 +34,7 @@ RELATIONS = "relations.safetensors"
 RELATION_NAMES = "relations.json"
 CARD = "README.md"
 RECEIPT = "export.json"  # the files that `penjing export` wrote
-_CHECKED = ("language", "max_characters", "constants", "architecture", "teacher", "operators")
+_CHECKED = ("language", "max_characters", "constants", "architecture", "teacher", "operators", "taught")
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -62,6 +62,7 @@ class Bundle:
                 architecture=Architecture(**manifest["architecture"]),
                 teacher=TeacherSpec(**manifest["teacher"]) if manifest["teacher"] else None,
                 operators=tuple(manifest["operators"]) if manifest["format"] > 1 else BASIC,
+                taught=tuple(manifest.get("taught", ())),
             )
             if manifest["checksum"] != _checksum(manifest):  # compiled code trusts these sizes
                 raise ValueError("its settings differ from their checksum")
@@ -166,6 +167,7 @@ def _describe(spec: Spec) -> dict[str, Any]:
         "language": spec.language,
         "max_characters": spec.max_characters,
         "operators": list(spec.operators),
+        "taught": list(spec.taught),
         "constants": [str(constant) for constant in spec.constants],
         "architecture": asdict(spec.architecture),
         "teacher": spec.teacher and asdict(spec.teacher),

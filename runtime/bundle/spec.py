@@ -29,6 +29,9 @@ class Spec:
     architecture: Architecture
     teacher: TeacherSpec | None = None
     operators: Sequence[str] = BASIC
+    taught: Sequence[
+        str
+    ] = ()  # which of "measures", "clocks" and "verdicts" it trained on, as the reader rewrites them
 
     def __post_init__(self) -> None:
         if tuple(self.operators) != OPERATORS[: max(self.leaf, len(BASIC))]:

@@ -13,7 +13,7 @@ _STAND_IN = "982451653.000000000000000000000032452843"
 _UNKNOWN = re.compile(r"(?<![a-z\\])[a-z](?![a-z])|[□○△☆?]|\(\s*\)|_+")
 _TIMES = re.compile(r"(?<=[\d)%]) ?x ?(?=[\d(])")
 _TERM = re.compile(rf"((?<![\d./])\d[\d.]{{0,30}}(?:/\d{{1,30}})?%?) ?(\({re.escape(_STAND_IN)}\))")
-_FRACTION = re.compile(r"(?<![\d./(又])(?<!\d )(\d{1,30}/\d{1,30})(?![\d./])")
+_FRACTION = re.compile(r"(?<![\d./又^])(?<!\d[ (])(\d{1,30})/(\d{1,30})(?![\d./])")
 _INVERSES = {"+": "-", "-": "+", "*": "/", "/": "*"}
 _ZERO, _ONE = Tree(Fraction(0)), Tree(Fraction(1))
 
@@ -26,10 +26,10 @@ class _Linear(NamedTuple):
 
 
 def parse_sum(text: str) -> Tree:
-    """As `parse_equation`, but as a textbook means it: 3/4 is one number beside ÷, and a ratio's colon binds last."""
+    """As `parse_equation`, but as a textbook means it: 3/4 is one number, and a ratio's colon binds last."""
     text = text.translate(FOLD).replace("∶", ":")
-    if "÷" in text:
-        text = _FRACTION.sub(r"(\1)", text)
+    divides = "÷" in text
+    text = _FRACTION.sub(lambda m: f"(0又{m[0]})" if divides or int(m[1]) < int(m[2]) else m[0], text)
     left, colon, right = text.partition(":")
     if ":" in right:
         raise ValueError("a ratio of three terms has no one value")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import count
 from typing import Any
 
 from .notation import FOLD
@@ -12,6 +13,7 @@ from .tree import Tree, bracketed, literal
 
 _QUOTIENTS = ("floordiv", "ceildiv", "mod")
 _ROUNDINGS = ("floor", "ceil", "round")
+_WORDS = re.compile(r" ?[^\W\d]+")
 _FRACTION = re.compile(r"(-?)(?:(\d+) )?(\d+)/(\d+)")
 
 
@@ -21,6 +23,17 @@ class Copied(Tree):
 
     span: tuple[int, int] = (0, 0)
     source: str = ""  # the text of the span
+
+
+@dataclass(slots=True)
+class Worded(Tree):
+    """An operation whose line of working is not its sum: a conversion (3吨 = 3000千克), or a comparison (90 > 87).
+
+    `line` has a `{}` for each operand and then the result, which it may leave out.
+    """
+
+    line: str = ""
+    is_models: bool = False  # the decoder wrote it
 
 
 class Relations:
@@ -61,15 +74,27 @@ class Step:
     value: Fraction
     result: str  # the value, as the working writes it
     _relations: Relations | None = field(default=None, repr=False, compare=False)
-    _index: int = field(default=0, repr=False, compare=False)
+    _index: int = field(default=0, repr=False, compare=False)  # among the operators that the decoder wrote
+    _line: str = field(default="", repr=False, compare=False)
 
     @property
     def relation(self) -> str | None:
         """Such as 路程 = 速度 * 时间; None for plain arithmetic and in doubt. The first read encodes the text again."""
-        return self._relations.names()[self._index] if self._relations and self.operator in OPERATORS else None
+        return self._relations.names()[self._index] if self._relations else None
 
     def __str__(self) -> str:
-        return write_step(self, False)
+        return format(self)
+
+    def __format__(self, style: str) -> str:
+        """As its text, or in LaTeX for the style "latex"."""
+        latex = style == "latex"
+        if style and not latex:
+            return format(str(self), style)
+        if self._line:
+            numbers = (_number(text, latex) for text in (*(operand.text for operand in self.operands), self.result))
+            return (_WORDS.sub(r"\\text{{\g<0>}}", self._line) if latex else self._line).format(*numbers)
+        operands = [_operand(operand.text, self.operator, latex) for operand in self.operands]
+        return _join(self.operator, operands, latex) + _outcome(self, latex)
 
     def to_dict(self, *, relations: bool = False) -> dict[str, Any]:
         operands = [
@@ -81,44 +106,53 @@ class Step:
 
 
 def steps_of(tree: Tree, relations: Relations | None = None) -> tuple[Step, ...]:
-    steps: list[Step] = []
+    steps, converted, written = list[Step](), dict[int, Operand](), count()
 
     def visit(node: Tree) -> Operand:
         if not node.operator:
             return Operand(node.value, _written(node), node.span if isinstance(node, Copied) else None)
+        if id(node) in converted:
+            return converted[id(node)]
         operands = tuple(map(visit, node.operands))
-        steps.append(Step(node.operator, operands, node.value, _result(node, operands), relations, len(steps)))
-        return Operand(node.value, steps[-1].result, step=len(steps) - 1)
+        line, is_models = (node.line, node.is_models) if isinstance(node, Worded) else ("", node.operator in OPERATORS)
+        named = (relations, next(written)) if is_models else (None, 0)
+        steps.append(Step(node.operator, operands, node.value, _result(node, operands), *named, line))
+        result = Operand(node.value, steps[-1].result, step=len(steps) - 1)
+        return converted.setdefault(id(node), result) if line else result
 
     visit(tree)
     return tuple(steps)
 
 
-def write_step(step: Step, latex: bool) -> str:
-    operands = [_operand(operand.text, step.operator, latex) for operand in step.operands]
-    return _join(step.operator, operands, latex) + _outcome(step, latex)
-
-
 def write_combined(tree: Tree, latex: bool) -> str:
-    """One expression. A rounding or a remainder inside it has a line of its own first."""
-    lines = []
+    """One expression. A conversion, a rounding or a remainder inside it has a line of its own first."""
+    lines = list[str]()
+
+    def stands_alone(node: Tree) -> bool:
+        return isinstance(node, Worded) or node.operator in _QUOTIENTS + _ROUNDINGS
 
     def expression(node: Tree) -> str:
         parts = [visit(operand, node.operator) for operand in node.operands]
+        shown = [Tree(operand.value) if stands_alone(operand) else operand for operand in node.operands]
         precedence = INFIX["/"] if node.operator in _QUOTIENTS else TABLE[node.operator].precedence
-        return _join(node.operator, bracketed(precedence, node.operands, parts), latex)
+        return _join(node.operator, bracketed(precedence, shown, parts), latex)
 
     def visit(node: Tree, above: str) -> str:
         if not node.operator:
             return _operand(_written(node), above, latex)
-        if above and node.operator not in _QUOTIENTS + _ROUNDINGS:
+        if above and not stands_alone(node):
             return expression(node)
         last = steps_of(node)[-1]
-        lines.append(expression(node) + _outcome(last, latex))
+        if isinstance(node, Worded):
+            for operand in node.operands:
+                visit(operand, "")
+            lines.append(format(last, "latex" * latex))
+        else:
+            lines.append(expression(node) + _outcome(last, latex))
         return _operand(last.result, above, latex)
 
     whole = visit(tree, "")
-    return "\n".join(lines) or whole
+    return "\n".join(dict.fromkeys(lines)) or whole
 
 
 def _outcome(step: Step, latex: bool) -> str:
@@ -141,7 +175,7 @@ def _outcome(step: Step, latex: bool) -> str:
 
 def _written(leaf: Tree) -> str:
     """A quantity keeps its form, in digits: 2.50, 20%, 4/6 and 1 1/2 stay as they are."""
-    if isinstance(leaf, Copied) and leaf.value > 0:
+    if isinstance(leaf, Copied) and leaf.source and leaf.value > 0:
         source = leaf.source.translate(FOLD)
         numbers = [int(number) for number in re.findall(r"\d+", source)]
         if re.fullmatch(r"[1-9]\d*\.\d+%?|0\.\d+%?", source):
@@ -152,7 +186,7 @@ def _written(leaf: Tree) -> str:
             )
         if "/" in leaf.text and leaf.value > 1 and "又" in source:
             return "{} {}".format(*divmod(leaf.value, 1))
-    return str(leaf).replace("(", "").replace(")", "")
+    return (literal(leaf.value) if "*" in leaf.text else str(leaf)).replace("(", "").replace(")", "")
 
 
 def _result(node: Tree, operands: tuple[Operand, ...]) -> str:
@@ -162,7 +196,8 @@ def _result(node: Tree, operands: tuple[Operand, ...]) -> str:
         whole, _, tail = literal(node.value).strip("()").partition(".")
         return f"{whole}.{tail:0<{places}}" if places > 0 else whole
     in_percent = any(t.endswith("%") for t in texts) and all(t.endswith("%") or t == "1" for t in texts)
-    notation = "percent" if in_percent else "fraction" if any("/" in text for text in texts) else "number"
+    in_fractions = any("/" in text for text in texts) and not isinstance(node, Worded)
+    notation = "percent" if in_percent else "fraction" if in_fractions else "number"
     return literal(node.value, notation).replace("(", "").replace(")", "")
 
 

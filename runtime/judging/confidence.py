@@ -2,12 +2,13 @@
 
 import json
 import math
+import operator
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 from ..bundle import CALIBRATION, Bundle
-from ..text.question import Question
-from .choice import Answer
+from .choice import UNRANKED, Answer
+from .signs import Signs
 
 FEATURES = (
     "constant",
@@ -22,7 +23,15 @@ FEATURES = (
     "unknown",
     "novelty",
     "length",
+    # A calibration of bundle format 1 has weights up to here.
+    "lead",
+    "missing_fact",
+    "converted",
+    "estimate",
+    "verdict",
+    *Signs._fields[4:],
 )
+_OLDEST = FEATURES.index("lead")
 
 
 @dataclass(frozen=True)
@@ -30,12 +39,13 @@ class Calibration:
     weights: Sequence[float]  # for FEATURES
     curve: Sequence[Sequence[float]]  # threshold, precision and coverage, by rising threshold
     min_precision: float  # the default
+    ranker: Sequence[float] = UNRANKED  # weights for `choice.RANKED`
 
     def to_json(self) -> bytes:
         return json.dumps(asdict(self)).encode()
 
-    def confidence(self, features: Sequence[float]) -> float:
-        score = sum(map(float.__mul__, self.weights, features))
+    def confidence(self, answers: Sequence[Answer]) -> float:
+        score = sum(map(operator.mul, self.weights, features(answers, len(self.weights))))
         return 1 / (1 + math.exp(min(-score, 50.0)))
 
     def threshold(self, precision: float | None) -> float:
@@ -46,7 +56,9 @@ class Calibration:
 
 # A bundle that has not been calibrated trusts the tree's own probability.
 UNCALIBRATED = Calibration(
-    [float(name == "log_odds") for name in FEATURES], [[step / 1000, step / 1000, 0.0] for step in range(1001)], 0.9
+    [float(name == "log_odds") for name in FEATURES[:_OLDEST]],
+    [[step / 1000, step / 1000, 0.0] for step in range(1001)],
+    0.9,
 )
 
 
@@ -54,31 +66,32 @@ def calibration_of(bundle: Bundle) -> Calibration:
     return Calibration(**json.loads(bundle.files[CALIBRATION])) if CALIBRATION in bundle.files else UNCALIBRATED
 
 
-def features(
-    answers: Sequence[Answer],
-    question: Question,
-    leaf: int,
-    constants: int,
-    quantities: int,
-    tokens: int,
-    unknown: float,
-) -> list[float]:
-    best = answers[0]
-    probability = min(max(best.probability, 1e-6), 1 - 1e-4)
-    first = leaf + constants
-    copies = [choice for choice in best.prefix if choice >= first]
-    used = len(set(copies))
-    return [
+def features(answers: Sequence[Answer], count: int = len(FEATURES)) -> list[float]:
+    best, rivals = answers[0], answers[1:]
+    problem, probability = best.problem, min(max(best.probability, 1e-6), 1 - 1e-4)
+    leaf, reading = problem.spec.leaf, problem.reading
+    copies = [choice for choice in best.prefix if choice >= leaf + len(problem.spec.constants)]
+    found = [
         1.0,
         math.log(probability / (1 - probability)),
-        answers[1].probability if len(answers) > 1 else 0.0,
+        rivals[0].probability if rivals else 0.0,
         math.log(len(best.prefix)),
-        1 - used / quantities,
-        float(sum(leaf < choice < first for choice in best.prefix)),  # besides 1
-        float(len(copies) - used),
-        float(best.is_awkward or best.is_rounded),
-        float(best.tree.value.denominator == 1),
-        unknown,
-        question.novelty,
-        math.log(tokens),
+        1 - len(set(copies)) / len(reading.slots),
+        sum(choice > leaf for choice in best.prefix) - len(copies),  # besides 1
+        len(copies) - len(set(copies)),
+        best.is_awkward or best.is_rounded,
+        best.tree.value.denominator == 1,
+        problem.unknown,
+        problem.question.novelty,
+        math.log(len(problem.encoded.tokens)),
     ]
+    if count > _OLDEST:
+        found += [
+            1 / sum(math.exp(min(answer.score - best.score, 50.0)) for answer in answers),
+            sum(answer.probability for answer in rivals if answer.fault == "missing_fact"),
+            any(slot.conversion for slot in reading.slots),
+            problem.question.is_estimate(),
+            reading.request.verdict is not None,
+            *best.signs[4:],
+        ]
+    return found

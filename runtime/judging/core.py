@@ -2,41 +2,40 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
-from ..bundle import Spec, shipped_models
-from ..engines.base import Candidates, Engine
-from ..expressions.grammar import MAX_QUANTITIES, Prefix
+from ..bundle import Spec
+from ..engines.base import MAX_BEAM, Candidates, Engine
+from ..expressions.grammar import MAX_QUANTITIES
 from ..expressions.tree import Tree, literal
-from ..expressions.working import Copied
-from ..text.quantities import HAN
-from ..text.question import Question, examine
-from ..text.reading import NOTATIONS, read
-from ..text.vocabulary import UNKNOWN, Encoded
-from . import confidence
-from .choice import Answer, rank_answers
-from .relations import RelationHead
+from ..text.question import examine
+from ..text.reading import Reading, read
+from ..text.vocabulary import UNKNOWN
+from .choice import UNRANKED, Answer, Problem, rank_answers
+from .confidence import Calibration
+from .conversions import leaf_of
+from .reasons import Reason
+from .relations import RelationHead, fits
 
 _FOREIGN = 1 / 3  # of the tokens unknown: another language
 _UNFAMILIAR = 0.15
-_LANGUAGES = {"zh": "Chinese", "en": "English"}
+_COINCIDENCE = 0.1  # a tree less likely than this may reach a key by luck
+_LACKING = 0.5  # the model's own probability that the text lacks a fact
 
 
-class Problem(NamedTuple):
-    """A text that the model can take."""
-
-    encoded: Encoded
-    leaves: list[Tree]
-    question: Question
-    unknown: float  # the share of its tokens
+class Judged(NamedTuple):
+    answer: Answer
+    confidence: float
+    fault: Reason | None  # why it may not be shown, whatever its confidence
 
 
 @dataclass
 class Core:
     spec: Spec
     engine: Engine
-    calibration: confidence.Calibration
+    calibration: Calibration
     beam: int
     relations: RelationHead | None
 
@@ -44,65 +43,87 @@ class Core:
     def _constants(self) -> list[Tree]:
         return [Tree(value, text=literal(value)) for value in self.spec.constants]
 
-    def read(self, text: str) -> Problem | str:
-        """The problem, or why it is refused."""
-        if not isinstance(text, str):
-            raise TypeError(f"a problem is a str, not {type(text).__name__}")
-        spec = self.spec
-        if len(text) > spec.max_characters and (
-            len(text) > 16 * spec.max_characters or len("".join(text.split())) > spec.max_characters
-        ):
-            return f"the text is too long: {len(text)} characters, and the limit is {spec.max_characters}"
-        if not text or text.isspace():
-            return "the text is empty"
-        reading = read(text)
-        language = "en" if not reading.is_chinese else "zh" if spec.language == "zh" or HAN.search(text) else "en"
-        if language != spec.language:
-            advice = f"; for {_LANGUAGES[language]}, use the model {language!r}" if language in shipped_models() else ""
-            return f"the text is in another language: this model reads {_LANGUAGES[spec.language]}{advice}"
-        if len(reading.slots) > MAX_QUANTITIES:
-            return f"the text has too many quantities: {len(reading.slots)}, and the limit is {MAX_QUANTITIES}"
+    def read(self, text: str) -> Problem | Reason:
+        """A text's last question, or why it is refused."""
+        return self.too_long(text) or self.problem(read(text), text)
+
+    def too_long(self, text: str) -> Reason | None:
+        most = self.spec.max_characters
+        if len(text) > most and (len(text) > 16 * most or len("".join(text.split())) > most):
+            return Reason("too_long", (len(text), most))
+        return None
+
+    def problem(self, reading: Reading, text: str) -> Problem | Reason:
+        spec, count = self.spec, len(reading.slots)
+        if count > MAX_QUANTITIES:
+            return Reason("too_many_quantities", (count, MAX_QUANTITIES))
         encoded = spec.vocabulary.encode(reading)
-        unknown = encoded.tokens.count(UNKNOWN) / max(1, len(encoded.tokens) - len(reading.slots) - 1)
+        unknown = encoded.tokens.count(UNKNOWN) / max(1, len(encoded.tokens) - count - 1)
         if unknown > _FOREIGN:
-            return f"too many characters are unknown ({unknown:.0%}): this model reads {_LANGUAGES[spec.language]}"
-        if not reading.slots:
-            return "the text has no quantity"
+            return Reason("unknown_characters", (unknown,))
+        if not count:
+            return Reason("no_quantity")
         if len(encoded.tokens) > spec.max_tokens:
-            return f"the text is too long: {len(encoded.tokens)} tokens, and the limit is {spec.max_tokens}"
-        copies = [
-            Copied(v, "", (), literal(v, NOTATIONS.get(shape, "number")), span, text[span[0] : span[1]])
-            for v, shape, span in reading.slots
+            return Reason("too_many_tokens", (len(encoded.tokens), spec.max_tokens))
+        leaves = self._constants + [leaf_of(slot, text) for slot in reading.slots]
+        return Problem(spec, reading, encoded, leaves, examine(reading), unknown)
+
+    def answers(self, problems: Sequence[Problem]) -> list[list[Answer]]:
+        """For each problem, best first."""
+        found = self.engine.search([problem.encoded for problem in problems], self.beam, True) if problems else []
+        return list(map(self._ranked, problems, found))
+
+    def judge(self, problems: Sequence[Problem]) -> list[Judged | Reason]:
+        return [
+            Judged(answers[0], self.calibration.confidence(answers), fault_of(answers))
+            if answers
+            else Reason("no_exact_value")
+            for answers in self.answers(problems)
         ]
-        return Problem(encoded, self._constants + copies, examine(reading), unknown)
 
-    def answers(self, problem: Problem, candidates: Candidates) -> list[Answer]:
-        answers = rank_answers(candidates, self.spec.leaf, problem.leaves, problem.question)
-        if len(candidates) == 1 and self.beam > 1 and (not answers or (answers[0].fault and not answers[0].is_rounded)):
-            wider = self.engine.search([problem.encoded], self.beam, False)[0]
-            return rank_answers(wider, self.spec.leaf, problem.leaves, problem.question)
-        return answers
+    def reach(self, problem: Problem, keys: Sequence[Fraction]) -> Judged | Reason:
+        """The likeliest answer that is one of the keys."""
+        candidates = self.engine.search([problem.encoded], MAX_BEAM, False)[0]
+        answers = sorted(rank_answers(candidates, problem), key=lambda answer: -answer.probability)
+        reached = (a for key in keys for a in answers if is_key(a.tree.value, key) and a.fault != "missing_fact")
+        if (answer := next(reached, None)) is None:
+            return Reason("key_not_reached", (len(candidates), keys[-1]))
+        is_luck = answer.probability < _COINCIDENCE or answer.signs.clashes
+        code = problem.question.fault or ("coincidence" if is_luck else "")
+        return Judged(answer, min(answer.probability, 1.0), Reason(code) if code else None)
 
-    def features(self, problem: Problem, answers: Sequence[Answer]) -> list[float]:
-        tokens, positions = problem.encoded
-        return confidence.features(
-            answers,
-            problem.question,
-            self.spec.leaf,
-            len(self._constants),
-            len(positions),
-            len(tokens),
-            problem.unknown,
-        )
-
-    def relate(self, text: str, prefix: Prefix) -> list[str | None]:
+    def relate(self, answer: Answer) -> list[str | None]:
         assert self.relations is not None
-        encoded = self.spec.vocabulary.encode(read(text))
-        return self.relations.name(self.engine.states(encoded), prefix, encoded)
+        encoded, text = answer.problem.encoded, answer.problem.reading.text
+        names = self.relations.name(self.engine.states(encoded), answer.prefix, encoded)
+        return [name if name and fits(name, text) else None for name in names]
+
+    def _ranked(self, problem: Problem, candidates: Candidates) -> list[Answer]:
+        """The beam is searched after all where the greedy tree, however likely, has a flaw."""
+        ranker = self.calibration.ranker
+        answers = rank_answers(candidates, problem, ranker)
+        if len(candidates) > 1 or self.beam == 1:
+            return answers
+        best = answers[0] if answers else None
+        is_flawed = best and len(ranker) > len(UNRANKED) and (best.is_awkward or best.signs.are_flawed)
+        if best and (not best.fault or best.is_rounded) and not is_flawed:
+            return answers
+        return rank_answers(self.engine.search([problem.encoded], self.beam, False)[0], problem, ranker)
 
 
-def fault_of(problem: Problem, answer: Answer) -> str:
-    """Why an answer may not be shown, whatever its confidence."""
+def fault_of(answers: Sequence[Answer]) -> Reason | None:
+    problem = answers[0].problem
     if problem.unknown > _UNFAMILIAR:
-        return f"many characters are unknown to the model ({problem.unknown:.0%})"
-    return problem.question.fault or answer.fault
+        return Reason("unfamiliar", (problem.unknown,))
+    reading, taught, last = problem.reading, problem.spec.taught, answers[-1]
+    is_new = (reading.request.verdict and "verdicts" not in taught) or (
+        reading.request.is_clock and "clocks" not in taught
+    )
+    lacks = last.fault == "missing_fact" and last.probability > _LACKING
+    code = problem.question.fault or ("untaught" if is_new else "missing_fact" if lacks else answers[0].fault)
+    return Reason(code) if code else None
+
+
+def is_key(value: Fraction, key: Fraction) -> bool:
+    """A key with many decimals, such as the float 1/3, stands for the values that round to it."""
+    return value == key or (key.denominator > 10**5 and abs(value - key) < abs(key) / 10**6)

@@ -1,6 +1,7 @@
 """The relation behind each operator, such as 路程 = 速度 × 时间, named by quantity-to-relation attention (QRAN)."""
 
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from ..bundle import RELATION_NAMES, RELATIONS, Bundle, Spec
 from ..bundle.architecture import MASKED
 from ..expressions.grammar import Prefix, right_children
 from ..expressions.operators import TABLE
+from ..text import words
 from ..text.vocabulary import Encoded
 
 _SURE = 0.9
@@ -108,6 +110,15 @@ class RelationHead:
         nodes = nodes_of(prefix, problem, self._bundle.spec)
         chances = _softmax(scores(self._weights, states, 0, nodes, _softmax))
         return [self.classes[row.argmax()].text if row.max() > _SURE else None for row in chances]
+
+
+def fits(relation: str, text: str) -> bool:
+    """Whether a problem has the units or the things that a relation is about."""
+    return all(
+        re.search(needed, text)
+        for word, needed in words.load("sense")["relations"].items()
+        if re.search(word, relation)
+    )
 
 
 def relation_head(bundle: Bundle) -> RelationHead | None:

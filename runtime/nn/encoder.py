@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..bundle.architecture import BUCKETS, MASKED, NORM_EPSILON, REACH, Architecture, buckets
-from ..text.reading import SHAPES
+from ..text.slots import SHAPES
 from ..text.vocabulary import PAD, RANKS
 
 _CHUNK_TOKENS = 1200

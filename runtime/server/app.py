@@ -84,7 +84,7 @@ def create_app(solver: Solver, queue: int = 4096, log_text: bool = False) -> Fas
             metrics.solutions.labels(solution.status).inc()
             if log_text:
                 log.info("%r: %s, %s", text[:2000], solution.status, solution.equation)
-        results = [solution.to_dict(relations=body.relations) for solution in solutions]
+        results = [solution.to_dict(relations=body.relations, language=body.language) for solution in solutions]
         headers = {"Server-Timing": f"solve;dur={1000 * seconds:.2f}"}
         if isinstance(body, schemas.SolveMany):
             return _json({"solutions": results}, 200, headers)

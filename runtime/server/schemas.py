@@ -18,6 +18,7 @@ class Body(BaseModel):
 
 class Solve(Body):
     relations: bool = Field(False, description="Whether to name each step's relation, which takes as long again.")
+    language: Literal["en", "zh"] = Field("en", description="Of reasons.")
 
 
 class SolveOne(Solve):
@@ -65,6 +66,12 @@ class Solution(BaseModel):
     status: Literal["ok", "unsure", "refused"]
     reason: str | None
     steps: list[Step]
+    code: str | None = Field(description="A stable name for the reason.")
+    unit: str
+    written: str = Field(description="The answer as a textbook writes it, with no unit.")
+    holds: bool | None = Field(description="The verdict on a yes-or-no question.")
+    sentence: str
+    parts: list["Solution"] = Field(description="One for each thing asked; empty if that is one.")
     quantities: list[Quantity] | None = None
 
 

@@ -34,5 +34,21 @@ class Units:
         """All that a spelling can mean: 分 is money or time."""
         return self._by_spelling.get(spelling, [])
 
+    def of(self, dimension: str) -> list[Unit]:
+        """A dimension's units, in the table's order."""
+        return [
+            unit
+            for spelling, units in self._by_spelling.items()
+            for unit in units
+            if unit.dimension == dimension and unit.name == spelling
+        ]
+
+    def sized(self, dimension: str, size: Fraction) -> Unit | None:
+        return next((unit for unit in self.of(dimension) if unit.size == size), None)
+
+    def plural(self, unit: Unit) -> str:
+        return {"foot": "feet", "inch": "inches"}.get(unit.name, unit.name + "s" * unit.name.isascii())
+
 
 CHINESE, ENGLISH = Units("chinese"), Units("english")
+UNITS = {True: CHINESE, False: ENGLISH}  # by whether a text is Chinese

@@ -4,7 +4,8 @@ import operator
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
-from .reading import END, SHAPES, Reading, Slot
+from .reading import END, Reading
+from .slots import SHAPES, Slot
 
 SPECIAL = ("[PAD]", "[UNK]", END)
 PAD, UNKNOWN = 0, 1

@@ -6,7 +6,7 @@ from penjing.compress.recipe import read_recipe
 def test_shipped_recipes_are_valid(root):
     names = [path.stem for path in (root / "compress/recipes").glob("*.toml")]
     assert {"tiny", "zh", "adapt"} <= set(names)
-    assert all(read_recipe(name).format == 1 for name in names)
+    assert all(read_recipe(name).format in (1, 2) for name in names)
 
 
 def test_a_base_recipe_gives_what_is_left_out(tmp_path):
@@ -24,7 +24,7 @@ def test_a_base_recipe_gives_what_is_left_out(tmp_path):
         ("[task]\nepochs = inf", "task.epochs"),
         ("[student]\nwidth = 100", "multiples of 64"),
         ("[distil]\nepochs = 1", "needs a tuned teacher"),
-        ("format = 2\nnew = 1", "recipe format 2.*upgrade"),
+        ("format = 3\nnew = 1", "recipe format 3.*upgrade"),
         ('base = "mine.toml"', "its own base"),
         ("[task", "not TOML"),
     ],

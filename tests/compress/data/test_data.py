@@ -9,9 +9,9 @@ from penjing.compress.data.alignment import ground
 from penjing.compress.data.augmentation import Augmenter
 from penjing.compress.data.examples import build_corpus
 from penjing.compress.data.forms import equivalent_forms, solve_for
+from penjing.compress.data.perturbation import perturb
 from penjing.compress.data.splits import hold_out
 from penjing.compress.recipe import Augmentation
-from penjing.compress.stages.calibrate import perturb
 from penjing.compress.stages.draft import to_slots
 from penjing.runtime import parse_equation
 from penjing.runtime.banks import Row
@@ -150,4 +150,4 @@ def test_a_split_keeps_near_duplicates_on_one_side_whatever_the_order():
 
 def test_perturbed_problems_include_some_with_no_answer():
     cases = list(perturb(sample_rows("zh", 600), random.Random(0)))
-    assert 10 < sum(answer is None for _, answer in cases) < len(cases) / 2
+    assert 10 < sum(answer is None for _, answer, _ in cases) < len(cases) / 2

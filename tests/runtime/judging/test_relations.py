@@ -8,7 +8,7 @@ import pytest
 from penjing.compress.data.relations import read_labelled, read_names, relation_f1
 from penjing.runtime import Solver
 from penjing.runtime.bundle import Bundle
-from penjing.runtime.judging.relations import _softmax, nodes_of, scores
+from penjing.runtime.judging.relations import _softmax, fits, nodes_of, scores
 from penjing.runtime.text.reading import read
 
 JOURNEY = "一辆汽车每小时行60千米，行了3小时后离乙地还有45千米，甲乙两地相距多少千米？"
@@ -41,15 +41,23 @@ def test_a_copy_keeps_its_relations_without_the_solver(solver):
         assert (other, relations(other)) == (solution, ["路程 = 速度 * 时间", None])
 
 
-def test_rounding_and_models_without_a_head_have_none(solver):
-    boats = solver.solve("26名同学去划船，每条船坐4人，至少需要几条船？")
-    assert (boats.steps[-1].operator, boats.steps[-1].relation) == ("ceil", None)
+def test_conversions_rounding_and_models_without_a_head_have_none(solver):
+    speed = solver.solve("一辆汽车行驶200千米用了180分钟，平均每小时行驶多少千米？（得数保留一位小数）")
+    assert relations(speed) == [None, "速度 = 路程 / 时间", None]
     assert relations(Solver.load("en").solve("Tom has 5 apples and buys 3 more. How many does he have?")) == [None]
+
+
+def test_a_relation_is_named_only_where_its_units_and_things_are():
+    square = read("一个正方形的边长是5厘米，周长是多少厘米？").text
+    assert not fits("圆周长 = 圆周率 * 直径", square)
+    assert not fits("费用 = 量 * 价格", square)
+    assert not fits("路程 = 速度 * 时间", square)
+    assert fits("圆周长 = 圆周率 * 直径", read("一个圆的直径是5厘米，周长是多少厘米？").text)
 
 
 def test_only_the_order_of_a_difference_or_quotient_counts(solver):
     spec = Bundle.open("zh").spec
-    problem, first = spec.vocabulary.encode(read(JOURNEY)), 5 + len(spec.constants)
+    problem, first = spec.vocabulary.encode(read(JOURNEY)), spec.leaf + len(spec.constants)
 
     def score(*prefix):
         nodes = nodes_of(prefix, problem, spec)

@@ -1,0 +1,69 @@
+"""Counts that Chinese wording only implies, written out so that the model can copy them: 对折, 一打, 往返, 六月份."""
+
+import re
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+from . import words
+from .passage import Passage
+
+_WORDS = words.load("measures")["chinese"]
+_COUNTS, _BRIDGES = _WORDS["counts"], _WORDS["bridges"]
+_GATE = re.compile(_COUNTS["gate"])
+_RATES = re.compile("|".join(bridge["rate"] for bridge in _BRIDGES))
+_MOST_FOLDS = 10
+
+
+def write_counts(passage: Passage, text: str) -> str:
+    if _GATE.search(text):
+        text = _write_words(passage, text)
+    if _RATES.search(text):
+        for bridge in _BRIDGES:
+            if re.search(bridge["rate"], text) and not re.search(bridge["unless"], text):
+                text = _write_calendar(passage, text, bridge)
+    return text
+
+
+def _implied(passage: Passage, count: Fraction | int, unit: str, word: str, shape: str = "") -> str:
+    return passage.convert([("", Fraction(count))], word, unit, shape) + unit
+
+
+def _write_words(passage: Passage, text: str) -> str:
+    def fold(match: re.Match[str]) -> str:
+        folds, (lead, unit) = passage[match[1]].value if match[1] else match[0].count("对折"), _COUNTS["folded"]
+        return lead + _implied(passage, 2 ** int(folds), unit, match[0]) if folds in range(_MOST_FOLDS) else match[0]
+
+    def dozens(match: re.Match[str]) -> str:
+        mark, unit = "" if match[1] in "一每" else match[1], _COUNTS["dozens"][1]
+        return "每" * (match[1] == "每") + passage.convert([(mark, Fraction(12))], match[0], unit) + unit
+
+    (half_price, discount), (both_ways, times) = _COUNTS["half_price"], _COUNTS["both_ways"]
+    text = re.sub(
+        half_price, lambda m: "打" + _implied(passage, Fraction(1, 2), "", m[0], "[percent]") + discount, text
+    )
+    text = re.sub(_COUNTS["folds"], fold, text)
+    text = text if re.search(_COUNTS["asks_dozens"], text) else re.sub(_COUNTS["dozens"][0], dozens, text)
+    return re.sub(both_ways, lambda match: match[0] + _implied(passage, 2, times, match[0])[0], text, count=1)
+
+
+def _write_calendar(passage: Passage, text: str, bridge: dict[str, Any]) -> str:
+    """Each period gets its length after it, the first time that it is named."""
+    named = set[str]()
+
+    def lengthen(count: int, match: re.Match[str]) -> str:
+        if not count or (word := passage.printed(match[0]).rstrip("份")) in named:
+            return match[0]
+        named.add(word)
+        return match[0] + _implied(passage, count, bridge["unit"], match[0])
+
+    def month(match: re.Match[str]) -> str:
+        name, names = match[0].partition("月")[0], bridge["month_names"]
+        number = names.index(name) + 1 if name in names else passage[name].value
+        return lengthen(bridge["month_days"][int(number) - 1] if number in range(1, 13) else 0, match)
+
+    if "months" in bridge:
+        text = re.sub(bridge["months"], month, text)
+    for pattern, count in () if named else bridge["counts"]:
+        text = re.sub(pattern, partial(lengthen, count), text)
+    return text
