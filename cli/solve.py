@@ -10,7 +10,7 @@ from typing import Any
 from tqdm import tqdm
 
 from penjing.runtime import Solution
-from penjing.runtime.banks import read_bank
+from penjing.runtime.banks import Row, read_bank
 from penjing.runtime.judging.reasons import LANGUAGES, Reason
 from penjing.runtime.solution import refusal
 
@@ -18,7 +18,6 @@ from .options import add_bank_flags, add_fallback_flag, add_solver_flags, column
 from .output import one_line, print_cells, print_json
 
 _CHUNK = 256
-_NOT_UTF8 = "the text has bytes that are not UTF-8; name its encoding with --encoding"
 
 
 def add_commands(commands: Any) -> None:
@@ -33,6 +32,7 @@ def add_commands(commands: Any) -> None:
     parser.add_argument("--combined", action="store_true", help="write the working as one expression")
     parser.add_argument("--latex", action="store_true", help="write the working in LaTeX")
     parser.add_argument("--relations", action="store_true", help="name the relation behind each step")
+    parser.add_argument("--sentences", action="store_true", help="with --input, add a column for the closing sentence")
     parser.add_argument("--language", choices=LANGUAGES, default="en", help="of reasons (default: en)")
     add_fallback_flag(parser)
     add_solver_flags(parser)
@@ -59,7 +59,7 @@ def _solve(options: argparse.Namespace) -> None:
             raise ValueError(str(error)) from None
     for line in sys.stdin:
         if line.strip():
-            _print(refusal(_NOT_UTF8) if "\ufffd" in line else solver.solve(line.rstrip("\r\n")), options)
+            _print(refusal(Reason("bad_encoding")) if "\ufffd" in line else solver.solve(line.rstrip("\r\n")), options)
             print("\n" * (not options.json), end="", flush=True)
         print(prompt, end="", file=sys.stderr, flush=True)
 
@@ -72,18 +72,18 @@ def _solve_bank(options: argparse.Namespace) -> None:
         while chunk := list(islice(rows, _CHUNK)):
             for row, found in zip(chunk, solver.solve_many(row.text for row in chunk), strict=True):
                 solution = found if row.text else refusal(Reason("bad_row", row.faults[:1]))
-                if options.json:
-                    print_json(
-                        {
-                            "place": row.place,
-                            "id": row.id,
-                            **solution.to_dict(relations=options.relations, language=options.language),
-                        }
-                    )
-                else:
-                    print_cells(row.place, solution.status, solution.answer, solution.equation, solution.reason)
+                _print_row(row, solution, options)
             sys.stdout.flush()
             progress.update(len(chunk))
+
+
+def _print_row(row: Row, solution: Solution, options: argparse.Namespace) -> None:
+    if options.json:
+        fields = solution.to_dict(relations=options.relations, language=options.language)
+        return print_json({"place": row.place, "id": row.id, **fields})
+    reason = solution.reason and solution.to_dict(language=options.language)["reason"]
+    sentence = [solution.sentence] if options.sentences else []
+    print_cells(row.place, solution.status, solution.answer, solution.equation, reason, *sentence)
 
 
 def _print(solution: Solution, options: argparse.Namespace) -> None:

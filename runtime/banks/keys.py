@@ -18,7 +18,6 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _SEVERAL = re.compile(r"[;；][^\d;；]{0,20}\d")
-_MATH23K_MIXED = re.compile(r"(\d+)\(\((\d+)\)/\((\d+)\)\)")
 _DECIMAL_COMMA = re.compile(r"-?(?:\d{1,3}(?:[. \xa0\u202f]\d{3})+|\d+),\d+ ?%?")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _POINTED_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(?:\.\d{3})+")
@@ -39,8 +38,6 @@ def read_key(cell: Any, record: Record, equation: Tree | None) -> Fraction:
     if isinstance(cell, str):
         cell = cell.strip().removeprefix("'")  # what keeps 1/2 from becoming a date
         cell = re.sub(r"(?<=\d)_(?=\d{1,9}/\d)", "又", cell)
-        if mixed := _MATH23K_MIXED.fullmatch(cell):
-            cell = mixed.expand(r"\1又\2/\3")
         if _SPACED_THOUSANDS.fullmatch(cell):
             cell = re.sub(r"[^-\d.]", "", cell)
         elif _POINTED_THOUSANDS.fullmatch(cell):

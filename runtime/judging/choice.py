@@ -86,6 +86,13 @@ def _converts(problem: Problem, prefix: Prefix) -> bool:
     return factor in spec.constants and spec.leaf + spec.constants.index(factor) in prefix
 
 
+def _respects_midnight(problem: Problem, prefix: Prefix, tree: Tree) -> bool:
+    """If every clock were one later, a time of day that is asked would be too, and anything else would stay."""
+    slots, constants = problem.reading.slots, problem.leaves[: len(problem.spec.constants)]
+    later = [Tree(slot.value + bool(slot.conversion and slot.conversion.is_clock)) for slot in slots]
+    return build(prefix, problem.spec.leaf, constants + later).value - tree.value == problem.reading.request.is_clock
+
+
 def _judge(problem: Problem, prefix: Prefix, probability: float) -> Answer:
     question, request, leaf = problem.question, problem.reading.request, problem.spec.leaf
     own = build(prefix, leaf, problem.leaves)
@@ -94,6 +101,8 @@ def _judge(problem: Problem, prefix: Prefix, probability: float) -> Answer:
     top, bottom = tree.value.as_integer_ratio()
     if prefix == (leaf,):  # a model that was taught to writes the constant 1 where the text lacks a fact
         answer.fault = "missing_fact"
+    elif problem.reading.has_clocks and not _respects_midnight(problem, prefix, own):
+        answer.fault = "clock_misused"
     elif request.verdict:
         answer.fault = "" if own.operator == "-" else "yes_or_no"
     elif top < 0 and not question.is_signed():

@@ -23,7 +23,7 @@ class Phrasing(NamedTuple):
 
     @property
     def unit(self) -> str:
-        return self.request.unit if self.request and self._form == "number" else ""
+        return self.request.unit if self.request and self._form in ("number", "fraction") else ""
 
     @property
     def holds(self) -> bool | None:

@@ -12,6 +12,7 @@ _MARKS = (
     | str.maketrans("∶﹕’\t\r\xa0\u3000⩽⩾≒", "::'    ≤≥≈")
     | dict.fromkeys(map(ord, "\u200b\u200c\u200d\u2060\ufeff"))
 )
+_BRACKETED = re.compile(r"\(\((\d{1,30})\)/\((\d{1,30})\)\)")  # a fraction as Math23K writes it
 _DOTTED = re.compile(r"(\d)\u0307(?:(\d{0,30})(\d)\u0307)?")
 
 
@@ -23,4 +24,4 @@ def respelled(text: str) -> str:
     text = plain(pattern("spelling", "dropped").sub("", text))[0].translate(_MARKS)
     text = re.sub(r"\d", lambda digit: str(unicodedata.decimal(digit[0])), text) if not text.isascii() else text
     text = re.sub(r"(?<=\d)。(?=\d)", ".", re.sub("…(?: ?…)+", "…", re.sub(r"[^\S\n]+", " ", text)))
-    return text.strip()
+    return _BRACKETED.sub(r"(\1/\2)", text).strip()

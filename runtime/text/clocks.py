@@ -55,7 +55,9 @@ class Clocks:
         text = match.string
         if match[4]:
             is_clock_like = len(passage.printed(match[4])) == 2 and ":" not in text[match.end() : match.end() + 1]
-            return is_clock_like and bool(period or (self._has("cue", text) and not self._has("ratio", text)))
+            return is_clock_like and bool(
+                period or self._has("no_ratio", text) or (self._has("cue", text) and not self._has("ratio", text))
+            )
         if period or match[1] or not passage.is_chinese:
             return True
         return (

@@ -34,16 +34,18 @@ def _write_words(passage: Passage, text: str) -> str:
         folds, (lead, unit) = passage[match[1]].value if match[1] else match[0].count("对折"), _COUNTS["folded"]
         return lead + _implied(passage, 2 ** int(folds), unit, match[0]) if folds in range(_MOST_FOLDS) else match[0]
 
-    def dozens(match: re.Match[str]) -> str:
-        mark, unit = "" if match[1] in "一每" else match[1], _COUNTS["dozens"][1]
-        return "每" * (match[1] == "每") + passage.convert([(mark, Fraction(12))], match[0], unit) + unit
+    def multiple(size: int, unit: str, match: re.Match[str]) -> str:
+        count = _COUNTS["numerals"].get(match[1])
+        term = (match[1], Fraction(size)) if count is None else ("", Fraction(count * size))
+        return "每" * (match[1] == "每") + passage.convert([term], match[0], unit) + unit
 
     (half_price, discount), (both_ways, times) = _COUNTS["half_price"], _COUNTS["both_ways"]
     text = re.sub(
         half_price, lambda m: "打" + _implied(passage, Fraction(1, 2), "", m[0], "[percent]") + discount, text
     )
     text = re.sub(_COUNTS["folds"], fold, text)
-    text = text if re.search(_COUNTS["asks_dozens"], text) else re.sub(_COUNTS["dozens"][0], dozens, text)
+    for pattern, size, unit in _COUNTS["multiples"]:
+        text = re.sub(pattern, partial(multiple, size, unit), text)
     return re.sub(both_ways, lambda match: match[0] + _implied(passage, 2, times, match[0])[0], text, count=1)
 
 

@@ -17,6 +17,7 @@ from .slots import Slot, shape_of
 from .units import CHINESE, ENGLISH, Unit, Units
 
 _POWERS = {"length": 1, "area": 2, "volume": 3}
+_DAY = 24 * 3600
 _DECIMALS = 10**6  # a value with more places than this is awkward
 
 
@@ -105,12 +106,14 @@ class Measures:
         present = {unit.dimension for m in matches for unit in self._units.named(m[5]) if not unit.is_loose}
         present |= {"time"} if has_clocks or re.search(self._words["time"], text) else set()
         present -= set() if re.search(self._words["money"], text) else {"money"}
-        measures: list[Measure] = []
+        measures, has_whole_days = list[Measure](), re.search(self._words["whole_days"], text)
         for match in matches:
             last = measures[-1] if measures and self._joint.fullmatch(text, measures[-1].end, match.start()) else None
             unit = self._unit(passage, match, present, last)
             if unit is None:
                 continue
+            if has_whole_days and unit.dimension == "days":
+                unit = unit._replace(dimension="time", size=unit.size * _DAY)
             role: Literal["amount", "implied", "asked"] = "amount" if match[1] else "implied" if match[2] else "asked"
             if (
                 last
@@ -231,7 +234,7 @@ class Measures:
         terms = [(clock.hour, hour), *[("", clock.more_hours * hour)] * bool(clock.more_hours)]
         terms += [(clock.minute, minute)] if clock.minute and passage[clock.minute].value else []
         name = self.clocks.word if hour == 1 else self._gap + self._units.plural(target)
-        return passage.convert(terms, text[clock.start : clock.end], name, "[tens]") + self.clocks.word
+        return passage.convert(terms, text[clock.start : clock.end], name, "[tens]", True) + self.clocks.word
 
     def _result_units(
         self, text: str, measures: list[Measure], targets: dict[str, Unit], is_clock: bool
@@ -249,7 +252,7 @@ class Measures:
 
 
 def _family(unit: Unit) -> str:
-    return "length" if unit.dimension in _POWERS else unit.dimension
+    return "length" if unit.dimension in _POWERS else "time" if unit.dimension == "days" else unit.dimension
 
 
 def _continues(passage: Passage, last: Measure, role: str, mark: str | None, unit: Unit) -> bool:

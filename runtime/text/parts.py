@@ -82,6 +82,8 @@ class Splitter:
             return [Part(story, own)]
         before, after = own[: clauses[-1].start()], each[2] + own[clauses[-1].end() :]
         subject = self._patterns["lead"].sub("", each[1])
+        if (shared := self._patterns["shared"].match(subject)) and self._named(subject[shared.end() :]):
+            before, subject = before + shared[0], subject[shared.end() :]
         if names := self._named(subject) or self._in_story(passage, story + before, subject):
             return [Part(story, before + name + after) for name in names]
         return [Part(story, own, "each_unnamed" if self.has("grouped", subject) or not subject else "")]

@@ -49,13 +49,15 @@ class Passage:
         self._sources.append((source, unit))
         return chr(_FIRST + len(self.slots) - 1)
 
-    def convert(self, terms: Sequence[tuple[str, Fraction]], before: str, unit: str, shape: str = "") -> str:
+    def convert(
+        self, terms: Sequence[tuple[str, Fraction]], before: str, unit: str, shape: str = "", is_clock: bool = False
+    ) -> str:
         """The mark of a sum of numbers, each times its factor. An empty mark is a 1 that the wording implies."""
         numbers = [(self[mark] if mark else Slot(Fraction(1), "[one]", (0, 0)), factor) for mark, factor in terms]
         value, before = sum((slot.value * factor for slot, factor in numbers), Fraction(0)), self.printed(before)
         spans = [slot.span for slot, _ in numbers if slot.span[1]] or [(0, 0)]
         shape = shape or shape_of(value, "fraction" if 10**8 % value.denominator else "number")
-        conversion = Conversion(tuple(numbers), before, unit)
+        conversion = Conversion(tuple(numbers), before, unit, is_clock)
         return self.mark(Slot(value, shape, (spans[0][0], spans[-1][1]), conversion), before, unit)
 
     def printed(self, text: str) -> str:

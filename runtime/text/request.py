@@ -80,7 +80,11 @@ class Request:
         )
         first = asks[-2] if len(asks) > 1 and asks[-1].start() - asks[-2].end() <= 2 else asks[-1]  # 几元几角
         unit, last = (named.match(self.clause, ask.end()) for ask in (first, asks[-1]))
-        if self.form != "number" or not unit or (not self.passage.is_chinese and "many" not in first[0]):
+        if (
+            self.form not in ("number", "fraction")
+            or not unit
+            or (not self.passage.is_chinese and "many" not in first[0])
+        ):
             return first.start(), asks[-1].end(), ""
         return first.start(), (last or asks[-1]).end(), unit[1]
 
@@ -95,7 +99,10 @@ class Request:
         return "比" in self.text and self.form == "ratio" and self._search("three_terms", self.clause) is not None
 
     def _read_remarks(self) -> None:
-        asked = self._search("rounding", self.text)
+        """A remark on rounding stands in brackets or after the question. Elsewhere it is part of the story."""
+        asks = [ask.start() for ask in _pattern(self.passage.is_chinese, "asks").finditer(self.text)]
+        remarks = _pattern(self.passage.is_chinese, "rounding").finditer(self.text)
+        asked = next((own for own in remarks if own[0][0] == "(" or own.start() > max(asks, default=0)), None)
         self.text = _pattern(self.passage.is_chinese, "aside").sub(
             "", self.text.replace(asked[0], "") if asked else self.text
         )
@@ -110,6 +117,8 @@ class Request:
             self.fault = "yes_or_no" if self.verdict is None or self._search("negated", plain) else ""
         if asked and not (self.verdict or self.is_clock):
             self._read_rounding(asked)
+        elif not asked and self._search("unread", self.text[max(self.text.rfind(clause), 0) :]):
+            self.fault = self.fault or "rounding"
 
     def _read_rounding(self, asked: re.Match[str]) -> None:
         count, place, step, after = asked.groups()

@@ -20,6 +20,7 @@ class Conversion(NamedTuple):
     terms: tuple[tuple["Slot", Fraction], ...]
     before: str  # as printed, such as 2元8角
     unit: str  # that it is now in
+    is_clock: bool  # a time of day, counted from midnight
 
 
 class Slot(NamedTuple):

@@ -80,3 +80,10 @@ def test_an_error_is_one_line_on_standard_error(run, tmp_path, monkeypatch, argu
     assert (status != 0, out, errors.count("\n")) == (True, "", 1)
     assert message in errors
     assert [path.name for path in tmp_path.iterdir()] == ["mine.txt"]
+
+
+def test_a_bank_can_have_its_closing_sentences_and_reasons_in_chinese(run, tmp_path):
+    (bank := tmp_path / "bank.txt").write_text("38÷7=（ ）……（ ）\n5÷0=\n", encoding="utf-8")
+    first, second = run("solve", "--input", bank, "--sentences", "--language", "zh")[1].splitlines()
+    assert first.split("\t")[1:] == ["ok", "3", "mod(38,7)", "", "答：5；3。"]
+    assert "算不出来" in second

@@ -36,7 +36,9 @@ def _sample(path: Path) -> bytes:
 def _encoding_of(sample: bytes) -> str:
     import charset_normalizer
 
-    best = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    matches = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0)
+    # Ranked by language alone, sums with × in UTF-8 pass for GB18030.
+    best = next((match for match in matches if match.encoding == "utf_8"), matches.best())
     if best is None:
         raise ValueError(
             "this is not a text file in UTF-8, UTF-16, GB18030 or Windows-1252; name its encoding with --encoding"

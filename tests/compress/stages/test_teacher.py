@@ -3,7 +3,6 @@ import random
 import pytest
 import torch
 
-from penjing.compress.data.augmentation import NO_REVERSALS
 from penjing.compress.data.sources import Banks
 from penjing.compress.recipe import read_recipe
 from penjing.compress.stages.context import Context
@@ -27,7 +26,7 @@ def context(tmp_path_factory):
 def tasks(tiny_run, context):
     """An untrained teacher's task, guided for half of its steps, and the same with no guide."""
     torch.manual_seed(0)
-    parts = (new_teacher(Bundle.open(tiny_run / "teacher").spec, 0.0), context.corpus, None, 1.0, NO_REVERSALS)
+    parts = (new_teacher(Bundle.open(tiny_run / "teacher").spec, 0.0), context.corpus, None, 1.0, ())
     return GuidedTeacherTask(*parts, load_student(Bundle.open(tiny_run / "master")), 0.5), TeacherTask(*parts)
 
 

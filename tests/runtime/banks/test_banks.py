@@ -250,3 +250,8 @@ def test_public_files_are_read_as_they_are(public_data, name, count, least):
 def test_points_and_commas_follow_the_equation_or_the_files_style(tmp_path, cells, wanted):
     (path := tmp_path / "bank.csv").write_text("\n".join(["text;equation;answer", *(f"What?;{c}" for c in cells)]))
     assert [(str(row.answer), row.faults) for row in read_bank(path)] == [(answer, ()) for answer in wanted]
+
+
+def test_sums_in_utf_8_are_not_taken_for_another_encoding(tmp_path):
+    sums = ["25×4=", "36÷4="]
+    assert [row.text for row in read_bank(write(tmp_path, "\n".join(sums), "sums.txt"), labels=False)] == sums

@@ -126,3 +126,7 @@ def test_banks_answers_agree_within_the_usual_tolerance_but_tiny_ones_must_be_cl
     assert not agree(Fraction(1, 3), Fraction("0.333"))
     assert not agree(Fraction(1, 500_000), Fraction(1, 900_000))
     assert not agree(None, None)
+
+
+def test_a_mixed_number_as_math23k_writes_it_is_no_product():
+    assert check_answer("2((7)/(120))", "247/120").verdict == "correct"

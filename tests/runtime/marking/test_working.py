@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from penjing.runtime import check_working, parse_equation
 from penjing.runtime.expressions.operators import INFIX
-from penjing.runtime.expressions.working import steps_of, write_combined, write_step
+from penjing.runtime.expressions.working import steps_of, write_combined
 from penjing.runtime.marking.working import MAX_CHARACTERS, MAX_LINES
 
 LINES = (Path(__file__).parent / "working.txt").read_text("utf-8").splitlines()[1:]
@@ -52,7 +52,7 @@ def test_the_solvers_own_working_is_correct(equation, latex):
     except ValueError:
         assume(False)
     assume(not any(step.operator not in INFIX and step.result.endswith("%") for step in steps_of(tree)))  # 4% ≈ 100%
-    for lines in ([write_step(step, latex) for step in steps_of(tree)], write_combined(tree, latex)):
+    for lines in ([format(step, "latex" * latex) for step in steps_of(tree)], write_combined(tree, latex)):
         assert not lines or check_working(lines, tree.value).verdict == "correct", lines
 
 
