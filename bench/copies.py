@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from penjing.runtime.banks.wording import SIMILAR, _shingles, wording
+from penjing.runtime.banks.wording import SIMILAR, shingles, wording
 
 MEASURE = (
     f"One training text has at least {SIMILAR:.0%} of the pairs of adjacent characters (in English, words) that the "
@@ -15,7 +15,7 @@ MEASURE = (
 
 def has_near_copy(texts: Iterable[str], training: Iterable[str]) -> list[bool]:
     """Each text is compared with every training text, exactly. A copy of a copy doesn't count."""
-    known = [_shingles(words) for words in set(map(wording, training))]
+    known = [shingles(words) for words in set(map(wording, training))]
     owners = defaultdict[str, list[int]](list)
     for index, pairs in enumerate(known):
         for pair in pairs:
@@ -28,4 +28,4 @@ def has_near_copy(texts: Iterable[str], training: Iterable[str]) -> list[bool]:
             shared[postings[pair]] += 1
         return bool((shared / (sizes + len(pairs) - shared) >= SIMILAR).any())
 
-    return [is_copied(_shingles(wording(text))) for text in texts]
+    return [is_copied(shingles(wording(text))) for text in texts]

@@ -51,12 +51,12 @@ def near_duplicates(texts: Sequence[str], similarity: float = SIMILAR) -> list[i
                 for at in np.flatnonzero(band[order[gap:]] == band[order[:-gap]]):
                     a, b = order[at], order[at + gap]
                     low, high = sorted((root(owners[a]), root(owners[b])))
-                    if low != high and _overlap(_shingles(wordings[a]), _shingles(wordings[b])) >= similarity:
+                    if low != high and _overlap(shingles(wordings[a]), shingles(wordings[b])) >= similarity:
                         groups[high] = low
     return [root(index) for index in range(len(texts))]
 
 
-def _shingles(words: str) -> set[str]:
+def shingles(words: str) -> set[str]:
     parts = words.split() if " " in words else words
     return {" ".join(parts[index : index + 2]) for index in range(max(1, len(parts) - 1))}
 
@@ -72,6 +72,6 @@ def _signatures(wordings: Sequence[str]) -> np.ndarray:
     ) * np.uint64(4) + np.uint64(1)
     signatures = np.empty((len(wordings), _BANDS), np.uint64)
     for row, words in zip(signatures, wordings, strict=True):
-        hashes = np.array([zlib.crc32(shingle.encode(errors="replace")) for shingle in _shingles(words)], np.uint64)
+        hashes = np.array([zlib.crc32(shingle.encode(errors="replace")) for shingle in shingles(words)], np.uint64)
         row[:] = (hashes[:, None] * factors + offsets).min(0).reshape(_BANDS, _BAND_ROWS).sum(1)
     return signatures
