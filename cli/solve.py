@@ -93,9 +93,9 @@ def _print(solution: Solution, options: argparse.Namespace) -> None:
     if solution.answer is None:
         return print(f"refused: {reason}")
     print(solution.working(combined=options.combined, latex=options.latex))
-    print(one_line(solution.sentence))
     steps = (step for part in solution.parts or [solution] for step in part.steps if options.relations)
     for relation in filter(None, (step.relation for step in steps)):
         print(f"relation  {one_line(relation)}")
     print(f"answer    {solution.answer}\nequation  {solution.equation}")
     print(f"status    {solution.status}, confidence {solution.confidence:.3f}" + f": {reason}" * bool(reason))
+    print(f"sentence  {one_line(solution.sentence)}")

@@ -1,4 +1,4 @@
-"""A distiller feature: show the working for a problem, and mark a pupil's answer."""
+"""A tutor feature: show the working for a problem, and mark a pupil's answer."""
 
 from penjing.runtime import Solver, check_answer
 

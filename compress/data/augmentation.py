@@ -54,7 +54,7 @@ class Augmenter:
 
     def vary(self, example: Example, rng: random.Random) -> Example:
         """A variant that the same trees solve. Quantities keep their numbers among the candidates."""
-        settings, tokens, slots = self._settings, _unpack(example), list(example.slots)
+        settings, tokens, slots = self._settings, self._unpack(example), list(example.slots)
         if rng.random() < settings.names:
             self._rename(tokens, rng)
         if rng.random() < settings.numbers:
@@ -66,15 +66,15 @@ class Augmenter:
         if rng.random() < settings.move_question and len(clauses) > 1 and _ASKS.search(self._text(clauses[-1])):
             clauses = [[*clauses[-1][:-1], _Token(self._ids.get("?", UNKNOWN), -1, -1)], *clauses[:-1]]
             clauses[-1] = clauses[-1][:-1] + tokens[-1:]
-        tokens = [token for clause in clauses for token in clause]
-        for token in tokens[:-1]:
-            if rng.random() < settings.mask:
-                token.id = UNKNOWN
-        return self._pack(example, tokens, slots)
+        varied = self._pack(example, [token for clause in clauses for token in clause], slots)
+        for position, token in enumerate(varied.tokens[:-1]):
+            if rng.random() < settings.mask and token < len(self._corpus.vocabulary.words):
+                varied.tokens[position] = UNKNOWN
+        return varied
 
     def reversals(self, example: Example) -> Iterator[Example]:
         """Problems that state a Chinese problem's answer and ask for one of its quantities."""
-        clauses = self._clauses(_unpack(example))
+        clauses = self._clauses(self._unpack(example))
         question = self._text(clauses[-1][:-1])
         if not (example.forms and example.answer and example.answer > 0 and self._corpus.is_chinese):
             return
@@ -158,7 +158,7 @@ class Augmenter:
         """Opening statements with their quantities, by the word after the first quantity, and all of them under -1."""
         found = defaultdict[int, list[tuple[list[_Token], list[Slot]]]](list, {-1: []})
         for example in self._corpus.examples:
-            clause = self._clauses(_unpack(example))[0]
+            clause = self._clauses(self._unpack(example))[0]
             inside = [example.slots[token.slot] for token in clause if token.slot >= 0]
             is_whole = len(clause) >= (6 if self._corpus.is_chinese else 4) and clause[-1].id in self._stops
             is_plain = 0 < len(inside) < 3 and all(slot.shape in _COUNTS for slot in inside)
@@ -180,6 +180,14 @@ class Augmenter:
                 ):
                     token.id = swaps[token.id]
 
+    def _unpack(self, example: Example) -> list[_Token]:
+        """Without the markers of mentions, which depend on the question."""
+        origins, mentions = example.origins or range(len(example.tokens)), self._corpus.vocabulary.mentions
+        tokens = [_Token(token, origin, -1) for token, origin in zip(example.tokens, origins, strict=True)]
+        for slot, position in enumerate(example.positions):
+            tokens[position].slot = slot
+        return [token for token in tokens if token.id not in mentions.markers] if mentions else tokens
+
     def _clauses(self, tokens: list[_Token]) -> list[list[_Token]]:
         """Each ends with its mark, and the last with the end token."""
         ends = [index + 1 for index, token in enumerate(tokens[:-2]) if token.id in self._stops]
@@ -194,6 +202,10 @@ class Augmenter:
 
     def _pack(self, example: Example, tokens: list[_Token], slots: list[Slot]) -> Example:
         numbered, positions = self._corpus.vocabulary.quantity_tokens(slots), [0] * len(slots)
+        if mentions := self._corpus.vocabulary.mentions:
+            tokens = list(tokens)
+            for place, marker in reversed(mentions.places([numbered[t.slot] if t.slot >= 0 else t.id for t in tokens])):
+                tokens.insert(place, _Token(marker, -1, -1))
         for position, token in enumerate(tokens):
             if token.slot >= 0:
                 positions[token.slot] = position
@@ -208,14 +220,6 @@ def reversals_of(corpus: Corpus, settings: Augmentation) -> Pool:
         return Pool([], 0.0)
     augmenter = Augmenter(corpus, settings)
     return Pool([r for example in corpus.examples for r in augmenter.reversals(example)], settings.reverse)
-
-
-def _unpack(example: Example) -> list[_Token]:
-    origins = example.origins or range(len(example.tokens))
-    tokens = [_Token(token, origin, -1) for token, origin in zip(example.tokens, origins, strict=True)]
-    for slot, position in enumerate(example.positions):
-        tokens[position].slot = slot
-    return tokens
 
 
 def _resized(slots: list[Slot], rng: random.Random) -> list[Slot]:

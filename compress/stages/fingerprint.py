@@ -41,6 +41,7 @@ ORIGIN: dict[str, dict[str, Any]] = {
         "max_characters": None,
         "max_words": 3000,
         "max_constants": 24,
+        "mark_mentions": False,
         "credit": "",
     },
     "Augmentation": {
@@ -77,11 +78,11 @@ def fingerprint(*parts: Any) -> str:
 
 
 def changes(section: BaseModel) -> dict[str, Any]:
-    """The settings that differ from `ORIGIN`, or that it lacks."""
+    """The settings that differ from `ORIGIN`, or that it lacks. A recipe's format is none."""
     origin, found = ORIGIN.get(type(section).__name__, {}), dict[str, Any]()
     for key, value in section.model_dump().items():
         if isinstance(inner := getattr(section, key), BaseModel):
             found |= {key: own} if (own := changes(inner)) else {}
-        elif key not in origin or value != origin[key]:
+        elif key != "format" and (key not in origin or value != origin[key]):
             found[key] = value
     return found

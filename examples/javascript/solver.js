@@ -6,6 +6,7 @@ const SHAPES = ["zero", "one", "two", "units", "tens", "hundreds", "large", "pow
   "small decimal", "decimal", "fraction", "mixed", "percent", "large percent", "slash", "negative"];
 const RANKS = 8, UNKNOWN = 1, END = 2, MAX_NODES = 63, MAX_DEPTH = 16, MAX_STEPS = 94;
 const STATE = ["score", "counters", "tree", "operators", "carried", "stack"];
+const ASKS = /[多几求吗够否]/, FILLERS = /[\0多少几的是了有共总还剩那么问求这个他她它们在要可以能每平均各现原来需应最至比和与及分之吗够不否请你算实际就才把用到去后从千厘毫米克吨元方立时钟倍为等于:、()="!]/;
 const PIECE = /\((\d+\/0*[1-9]\d*)\)|(\d+\/0*[1-9]\d*)|(\d+(?:\.\d+)?%?)|\S/gu;
 
 // Exact values are [numerator, denominator] in BigInt.
@@ -49,10 +50,34 @@ function shapeOf(text, size) {
   return size > 1900 && size < 2100 && size % 50 ? "year" : "large";
 }
 
+// Where a marker goes before each mention of what the question names. `words` has null for each quantity.
+function mentions(words) {
+  const text = words.map((word) => word?.length === 1 ? word : "\0").join(""), found = new Map();
+  const clauses = [...text.matchAll(/[^,.;?]+/g)], question = clauses.findLast(([own]) => ASKS.test(own)) ?? clauses.at(-1);
+  const story = text.slice(0, question.index);
+  let marker = "[FIRST]";
+  for (const run of question[0].split(FILLERS)) {
+    for (let start = 0, end = 1; start < run.length; start = end++) {
+      while (end < run.length && story.includes(run.slice(start, end + 1))) end++;
+      const name = run.slice(start, end), before = found.size;
+      if (name.length < 2 && name !== run) continue;
+      for (let at = story.indexOf(name); at >= 0 && found.size < 16; at = story.indexOf(name, at + name.length)) {
+        if (words[at - 1] !== null && !found.has(at)) found.set(at, marker);
+      }
+      if (found.size > before) marker = "[OTHER]";
+    }
+  }
+  return found;
+}
+
 function read(text, ids) {
   const plain = text.normalize("NFKC").toLowerCase().replaceAll("。", ".").replace(/[\s.?!]+$/, "");
   const tokens = [], quantities = [];
-  for (const [piece, ...forms] of plain.matchAll(PIECE)) {
+  const pieces = [...plain.matchAll(PIECE)];
+  const words = pieces.map(([piece, ...forms]) => forms.some(Boolean) ? null : ids.has(piece) ? piece : "");
+  const markers = ids.has("[FIRST]") ? mentions([...words, ""]) : new Map();
+  for (const [index, [piece, ...forms]] of pieces.entries()) {
+    if (markers.has(index)) tokens.push(ids.get(markers.get(index)));
     const number = forms.find(Boolean), value = number && parse(number);
     if (number) quantities.push({ text: number, value, size: Number(value[0]) / Number(value[1]), position: tokens.length });
     tokens.push(ids.get(piece) ?? UNKNOWN);

@@ -50,6 +50,11 @@ def literal(value: Fraction, notation: str = "number") -> str:
     return _literal(*value.as_integer_ratio(), notation)
 
 
+def bare(value: Fraction, notation: str = "number") -> str:
+    """As `literal`, but for a reader: with no brackets."""
+    return literal(value, notation).replace("(", "").replace(")", "")
+
+
 @lru_cache(maxsize=4096)
 def _literal(top: int, bottom: int, notation: str) -> str:
     if top < 0:

@@ -9,7 +9,7 @@ from typing import Any
 
 from .notation import FOLD
 from .operators import INFIX, OPERATORS, TABLE
-from .tree import Tree, bracketed, literal
+from .tree import Tree, bare, bracketed
 
 _QUOTIENTS = ("floordiv", "ceildiv", "mod")
 _ROUNDINGS = ("floor", "ceil", "round")
@@ -166,10 +166,10 @@ def _outcome(step: Step, latex: bool) -> str:
     quotient, remainder = divmod(values[0], values[1])
     if step.operator != "mod" and not remainder:
         return " = " + result
-    if step.operator != "mod" and any(value.denominator > 1 for value in values):
+    if step.operator != "mod" and any(value.denominator > 1 or value < 0 for value in values):
         return about + result
     dots, comma = (r" \cdots\cdots ", r",\quad ") if latex else ("……", ", ")
-    divided = f" = {quotient}{dots}{_number(literal(remainder).strip('()'), latex)}"
+    divided = f" = {quotient}{dots}{_number(bare(remainder), latex)}"
     return divided + (f"{comma}{quotient} + 1 = {result}" if step.operator == "ceildiv" else "")
 
 
@@ -186,19 +186,19 @@ def _written(leaf: Tree) -> str:
             )
         if "/" in leaf.text and leaf.value > 1 and "又" in source:
             return "{} {}".format(*divmod(leaf.value, 1))
-    return (literal(leaf.value) if "*" in leaf.text else str(leaf)).replace("(", "").replace(")", "")
+    return bare(leaf.value) if "*" in leaf.text else str(leaf).replace("(", "").replace(")", "")
 
 
 def _result(node: Tree, operands: tuple[Operand, ...]) -> str:
     texts = [operand.text for operand in operands]
     if node.operator == "round":  # 2.50 keeps the zero that shows its places
         places = int(operands[1].value)
-        whole, _, tail = literal(node.value).strip("()").partition(".")
+        whole, _, tail = bare(node.value).partition(".")
         return f"{whole}.{tail:0<{places}}" if places > 0 else whole
     in_percent = any(t.endswith("%") for t in texts) and all(t.endswith("%") or t == "1" for t in texts)
     in_fractions = any("/" in text for text in texts) and not isinstance(node, Worded)
     notation = "percent" if in_percent else "fraction" if in_fractions else "number"
-    return literal(node.value, notation).replace("(", "").replace(")", "")
+    return bare(node.value, notation)
 
 
 def _number(text: str, latex: bool) -> str:

@@ -4,7 +4,7 @@ import re
 from fractions import Fraction
 from typing import NamedTuple
 
-from ..expressions.tree import Tree, literal, walk
+from ..expressions.tree import Tree, bare, walk
 from ..expressions.working import steps_of
 from ..text.calculation import Calculation
 from ..text.reading import Reading
@@ -45,10 +45,10 @@ class Phrasing(NamedTuple):
             ones *= 10 % value.denominator > 0
             return f"{tens}{ones}折" if form == "discount" else f"{tens}成{ones}"
         if form in ("percent", "discount", "tenths"):
-            return _bare(value * 100 if self._is_exact else Fraction(round(value * 1000), 10)) + "%"
+            return bare(value * 100 if self._is_exact else Fraction(round(value * 1000), 10)) + "%"
         if self.tree.operator == "round":
             return steps_of(self.tree)[-1].result
-        return _bare(value, "fraction" if form == "fraction" or self._has_fractions else "number")
+        return bare(value, "fraction" if form == "fraction" or self._has_fractions else "number")
 
     @property
     def statement(self) -> str:
@@ -99,7 +99,3 @@ def closing_sentence(phrasings: list[Phrasing]) -> str:
     return str(request_words(is_chinese)["answer"]).format(
         ("；" if is_chinese else "; ").join(p.statement for p in phrasings)
     )
-
-
-def _bare(value: Fraction, notation: str = "number") -> str:
-    return literal(value, notation).replace("(", "").replace(")", "")

@@ -18,6 +18,8 @@ def compare(given: list[Part], key: list[Part]) -> Check:
     given = condensed(given) if len(given) > len(key) else given
     if len(given) > len(key) == 1 and not given[1].is_remainder:
         return Check("unreadable", None, f"it gives {len(given)} answers, and the key has one")
+    if isinstance(given[0].readings[0], Truth) and not any(isinstance(own.readings[0], Truth) for own in key):
+        return Check("unreadable", None, "it is a yes or a no, and the key is not")  # 不会 may mean "I can't do it"
     if len(given) != len(key):
         result = Check("wrong", None, f"the key has {len(key)} parts, and the answer has {len(given)}")
         if len(key) == 1 and len(given) == 2 and value_of(given[1].readings[0]) == 0:

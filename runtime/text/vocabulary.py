@@ -4,6 +4,7 @@ import operator
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
+from .mentions import MARKERS, Mentions
 from .reading import END, Reading
 from .slots import SHAPES, Slot
 
@@ -26,6 +27,7 @@ class Vocabulary:
         self.words = tuple(words)
         self.ids = {word: index for index, word in enumerate(words)}
         self._lookup = self.ids | dict.fromkeys(SHAPES, PAD)
+        self.mentions = Mentions(self.ids, len(self.words)) if MARKERS[0] in self.ids else None
 
     def __len__(self) -> int:
         return len(self.words) + len(SHAPES) * RANKS
@@ -41,6 +43,9 @@ class Vocabulary:
             positions = [starts[position] for position in reading.positions]
         for position, token in zip(positions, self.quantity_tokens(reading.slots), strict=True):
             tokens[position] = token
+        for place, marker in reversed(self.mentions.places(tokens)) if self.mentions else ():
+            tokens.insert(place, marker)
+            positions = [position + (position >= place) for position in positions]
         return Encoded(tokens, positions)
 
     def quantity_tokens(self, slots: Sequence[Slot]) -> list[int]:

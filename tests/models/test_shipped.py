@@ -41,10 +41,11 @@ def test_int8_gives_fp32s_answers(root, solver, rows):
     assert sum(a.answer == b.answer for a, b in zip(solver.solve_many(texts), wanted, strict=True)) >= 196
 
 
-def test_the_teacher_solves_the_samples_and_can_teach_the_shipped_student(root):
+def test_the_teacher_solves_the_samples_and_can_grow_to_the_shipped_students_words(root):
     path, rows = root / "models/teacher-zh", sample_rows("zh", 12)
     spec, student = Bundle.open(path).spec, Bundle.open("zh").spec
-    assert (spec.vocabulary.words, spec.constants) == (student.vocabulary.words, student.constants)
+    assert student.vocabulary.words[: len(spec.vocabulary.words)] == spec.vocabulary.words
+    assert student.constants[: len(spec.constants)] == spec.constants
     if not isinstance(try_to_load_from_cache(spec.teacher.encoder, "model.safetensors"), str):
         pytest.skip(f"{spec.teacher.encoder} is not downloaded; loading the teacher once fetches it")
     solutions = Solver.load(path, engine="torch").solve_many(row.text for row in rows)
