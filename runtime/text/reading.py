@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .counts import write_counts
-from .measures import MEASURES
 from .parts import SPLITTERS, Part
 from .passage import QUANTITY, Passage
 from .quantities import scan
 from .request import Request
 from .slots import Slot
+from .unifying import UNIFIERS
 from .units import UNITS, Unit
 
 END = "[SEP]"
@@ -38,15 +38,15 @@ def read(text: str) -> Reading:
 
 
 def read_part(passage: Passage, part: Part) -> Reading:
-    request, measures = Request.read(passage, part.own), MEASURES[passage.is_chinese]
+    request, unifier = Request.read(passage, part.own), UNIFIERS[passage.is_chinese]
     text = part.story + request.text
-    unified = measures.unify(passage, write_counts(passage, text) if passage.is_chinese else text, request.is_clock)
+    unified = unifier.unify(passage, write_counts(passage, text) if passage.is_chinese else text, request.is_clock)
     request.is_clock &= unified.has_clocks
     request.problem = unified.text
     if unified.asked and not request.is_clock:
         request.implied_unit = UNITS[passage.is_chinese].plural(unified.asked)
     fault = "vague" if passage.is_vague else part.fault or request.fault
-    fault = fault or ("dates" if unified.has_clocks and measures.clocks.spans_dates(text) else "")
+    fault = fault or ("dates" if unified.has_clocks and unifier.clocks.spans_dates(text) else "")
     text = unified.text.rstrip(" .,。?!｡﹖")  # people end a question with any mark or none
     pieces = _PIECE.findall(text) if _LETTER.search(text) else list(text)
     text = "".join(pieces) if passage.is_chinese else " ".join(pieces)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
@@ -124,7 +125,7 @@ class Request:
         count, place, step, after = asked.groups()
         if step:  # 精确到0.01
             size = self.passage[step].value
-            places = next((n for n in range(-_MOST_PLACES, _MOST_PLACES) if size * 10**n == 1 or size == 10**-n), None)
+            places = next((n for n in range(-_MOST_PLACES, _MOST_PLACES) if size * Fraction(10) ** n == 1), None)
             self.fault = self.fault or ("rounding" if places is None or (after and after != self.unit) else "")
         elif count and count not in self.words["places"]:
             places = min(int(self.passage[count].value), _MOST_PLACES)

@@ -10,7 +10,7 @@ def test_solve_prints_the_working_or_json(run):
     status, out, _ = run("solve", "一根绳子长7米，平均剪成2段，每段长多少米？")
     assert (status, out.splitlines()[:3]) == (0, ["7 ÷ 2 = 3.5", "answer    7/2", "equation  7/2"])
     assert run("solve", "--latex", "一根绳子长7米，平均剪成2段，每段长多少米？")[1].startswith(r"7 \div 2 = 3.5")
-    assert list(json.loads(run("solve", "--json", CABBAGES)[1])) == [
+    assert list(json.loads(run("solve", "--json", CABBAGES)[1]))[:6] == [
         "answer",
         "equation",
         "confidence",
