@@ -33,9 +33,9 @@ class Measures:
         self.words, self.units, self.gap = words.load("measures")[language], units, " " * (language == "english")
         own = self.words
         leads = "|".join(f"({own[role]})" for role in ("amount", "implied", "asked"))
-        scale = "|".join([*own["scales"], ""])
+        scale, gap = "|".join([*own["scales"], ""]), "[ -]?" * len(self.gap)
         self.pattern = re.compile(
-            f"(?:{leads}){'[ -]?' * len(self.gap)}({scale})({units.pattern})(?!{own['not_unit']})"
+            f"(?:{leads}){gap}({scale})({units.pattern})(?!{own['not_unit']})"
         )
         self._joint, self._marks, self._only_joined, self._sure = (
             re.compile(own[name]) for name in ("joint", "marks", "only_joined", "sure")

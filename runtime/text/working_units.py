@@ -21,7 +21,7 @@ def working_units(language: Measures, passage: Passage, text: str, measures: lis
         language.units.named(name)[0] for name, pattern in language.words["fixed"].items() if re.search(pattern, text)
     ]
     targets = {name: _target(language, passage, group) for name, group in groups.items()}
-    targets |= {unit.dimension: unit for unit in fixed}
+    targets |= {unit.dimension: unit for name in fixed for unit in language.units.named(name)}
     spatial = [name for name in POWERS if name in groups]
     if len(spatial) > 1 and re.search(language.words["shapes"], text):
         targets |= _shared_base(language, passage, {name: groups[name] for name in spatial}, targets)
