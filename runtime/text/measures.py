@@ -34,9 +34,7 @@ class Measures:
         own = self.words
         leads = "|".join(f"({own[role]})" for role in ("amount", "implied", "asked"))
         scale, gap = "|".join([*own["scales"], ""]), "[ -]?" * len(self.gap)
-        self.pattern = re.compile(
-            f"(?:{leads}){gap}({scale})({units.pattern})(?!{own['not_unit']})"
-        )
+        self.pattern = re.compile(f"(?:{leads}){gap}({scale})({units.pattern})(?!{own['not_unit']})")
         self._joint, self._marks, self._only_joined, self._sure = (
             re.compile(own[name]) for name in ("joint", "marks", "only_joined", "sure")
         )

@@ -17,9 +17,7 @@ def working_units(language: Measures, passage: Passage, text: str, measures: lis
     groups = defaultdict[str, list[Measure]](list)
     for measure in measures:
         groups[measure.unit.dimension].append(measure)
-    fixed = [
-        language.units.named(name)[0] for name, pattern in language.words["fixed"].items() if re.search(pattern, text)
-    ]
+    fixed = [name for name, pattern in language.words["fixed"].items() if re.search(pattern, text)]
     targets = {name: _target(language, passage, group) for name, group in groups.items()}
     targets |= {unit.dimension: unit for name in fixed for unit in language.units.named(name)}
     spatial = [name for name in POWERS if name in groups]

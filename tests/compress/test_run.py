@@ -109,3 +109,34 @@ assert torch.allclose(shared.line.weight, alone.line.weight, atol=1e-5)
     (tmp_path / "line.py").write_text(script)
     done = subprocess.run([*TORCHRUN, tmp_path / "line.py", tmp_path], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-3000:]
+
+
+SECOND_STEP = """
+base = "zh-syllabus"
+student = {{ start = "{start}" }}
+task = {{ epochs = 2, batch = 32, matrix_rate = 4e-3 }}
+relations = {{ train = "", names = "" }}
+augmentation = {{ stories = 0.2 }}
+
+[data]
+train = ["train.jsonl"]
+valid = ["valid.jsonl"]
+reserve = ["valid.jsonl"]
+ranking = {{ "train.jsonl" = 20 }}
+repeat = {{}}
+"""
+
+
+def test_a_format_1_model_grows_into_the_wider_grammar_from_answers_alone(run, root, tmp_path):
+    start = root / "tests/released/a5bfb8b/bundle"
+    for name, rows in {"train": sample_rows("zh", 240, seed=3), "valid": sample_rows("zh", 48, seed=4)}.items():
+        lines = (json.dumps({"text": row.text, "answer": str(row.answer)}) for row in rows)
+        (tmp_path / f"{name}.jsonl").write_text("\n".join(lines))
+    (recipe := tmp_path / "second.toml").write_text(SECOND_STEP.format(start=start.as_posix()))
+    status, _, errors = run("compress", recipe, "--data", tmp_path, "--out", tmp_path / "run")
+    assert status == 0, errors
+    spec = Bundle.open(tmp_path / "run").spec
+    assert (spec.operators[-1], "[FIRST]" in spec.vocabulary.words, "measures" in spec.taught) == ("lcm", True, True)
+    assert "valid.jsonl (reserved)" in json.loads((tmp_path / "run/report.json").read_text("utf-8"))["data"]["valid"]
+    assert right(Solver.load(tmp_path / "run")) >= 27
+    assert right(Solver.load(tmp_path / "run", engine="onnx")) >= 27
