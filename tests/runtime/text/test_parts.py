@@ -39,6 +39,7 @@ def test_each_thing_asked_is_a_part(text, wanted):
         "修了几天后，剩下320米，修了的是剩下的5倍，这条路全长多少米？",
         "每车装7吨，有106吨，前几车都装满，最后一车装几吨？",
         "有60个草莓，每7个放一盘，可以放几盘？列式为多少",
+        "Tom earns $60. Sam earns half of what Tom earns. How much does Sam earn?",
         "48人围成正方形，每边各有几名学生？",
         "买足球和排球各5个，足球每个60元，排球每个40元，一共多少元？",
     ],
