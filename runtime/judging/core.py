@@ -92,6 +92,12 @@ class Core:
         code = problem.question.fault or ("coincidence" if is_luck else "")
         return Judged(answer, min(answer.probability, 1.0), Reason(code) if code else None)
 
+    def alternatives(self, problem: Problem) -> list[Answer]:
+        """The whole beam's answers, however likely the first."""
+        return rank_answers(
+            self.engine.search([problem.encoded], self.beam, False)[0], problem, self.calibration.ranker
+        )
+
     def relate(self, answer: Answer) -> list[str | None]:
         assert self.relations is not None
         encoded, text = answer.problem.encoded, answer.problem.reading.text
@@ -100,6 +106,8 @@ class Core:
 
     def _ranked(self, problem: Problem, candidates: Candidates) -> list[Answer]:
         """The beam is searched after all where the greedy tree, however likely, has a flaw."""
+        if problem.question.only_converts():
+            return rank_answers([((self.spec.leaf + len(self.spec.constants),), 0.0)], problem)
         ranker = self.calibration.ranker
         answers = rank_answers(candidates, problem, ranker)
         if len(candidates) > 1 or self.beam == 1:
@@ -108,7 +116,7 @@ class Core:
         is_flawed = best and len(ranker) > len(UNRANKED) and (best.is_awkward or best.signs.are_flawed)
         if best and (not best.fault or best.is_rounded) and not is_flawed:
             return answers
-        return rank_answers(self.engine.search([problem.encoded], self.beam, False)[0], problem, ranker)
+        return self.alternatives(problem)
 
 
 def fault_of(answers: Sequence[Answer]) -> Reason | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from fractions import Fraction
 
 from ..expressions.tree import Tree, literal, operation
 from ..text.parts import SPLITTERS, Part
@@ -13,6 +14,7 @@ from .core import Core, Judged
 from .reasons import Reason
 
 _DIVISIONS = ("/", "floordiv", "ceildiv")
+_PLAUSIBLE = 0.05  # a runner-up's probability
 _NEGLIGIBLE = 0.5  # a reading less confident than this casts no doubt on another
 
 
@@ -34,7 +36,7 @@ def in_sequence(
             if isinstance(problem, Problem) and isinstance(other := core.judge([problem])[0], Judged):
                 own = _choose(own, _at_most(other, earlier), follows)
         found.append(own)
-    return [_unless_repeated(own, found) for own in found]
+    return _without_repeats(core, found)
 
 
 def _with_remainder(first: Judged, second: Judged) -> tuple[Judged, Judged] | None:
@@ -78,8 +80,16 @@ def _choose(alone: Judged, informed: Judged, follows: bool) -> Judged:
     return informed if follows else better._replace(fault=Reason("earlier_part"))
 
 
-def _unless_repeated(own: Judged, found: Sequence[Judged]) -> Judged:
-    """The same working for two questions means that the model ignored one of them."""
-    twins = (other for other in found if other is not own and str(other.answer.tree) == str(own.answer.tree))
-    is_outdone = any(other.confidence >= own.confidence for other in twins)
-    return own._replace(fault=own.fault or Reason("same_working")) if is_outdone else own
+def _without_repeats(core: Core, found: Sequence[Judged]) -> list[Judged]:
+    """The same working for two questions means that the model ignored one. The less confident takes its runner-up."""
+    chosen, workings = list(found), [str(own.answer.tree) for own in found]
+    taken = set[Fraction]()
+    for index in sorted(range(len(found)), key=lambda index: -found[index].confidence):
+        answer, confidence, fault = found[index]
+        if workings.count(workings[index]) > 1:
+            others = core.alternatives(answer.problem) if answer.tree.value in taken else ()
+            free = (own for own in others if own.tree.value not in taken and not own.fault)
+            answer = next((own for own in free if own.probability > _PLAUSIBLE), answer)
+            chosen[index] = Judged(answer, min(confidence, answer.probability), fault or Reason("same_working"))
+            taken.add(answer.tree.value)
+    return chosen

@@ -22,10 +22,10 @@ class Splitter:
         self._patterns = {name: re.compile(text) for name, text in self._words.items() if isinstance(text, str)}
 
     def split(self, passage: Passage) -> list[Part]:
-        text = passage.text
+        text = self._patterns["and_rest"].sub(self._words["rest"], passage.text)
         if len(self._patterns["asks"].findall(text)) < 2 and not self.has("several", text):
             return [Part("", text)]
-        story, owns = self._questions(*self._unnumbered(passage))
+        story, owns = self._questions(*self._unnumbered(passage, text))
         parts: list[Part] = []
         for own in owns:
             if parts and (again := self._patterns["again"].match(own)):
@@ -36,9 +36,9 @@ class Splitter:
     def has(self, name: str, text: str) -> bool:
         return self._patterns[name].search(text) is not None
 
-    def _unnumbered(self, passage: Passage) -> tuple[str, int | None]:
+    def _unnumbered(self, passage: Passage, text: str) -> tuple[str, int | None]:
         """The text without the numbers of its questions, and where the first of them stood."""
-        text, found, expected = passage.text, [], (1, 2)  # the reader drops a number that opens the text
+        found, expected = [], (1, 2)  # the reader drops a number that opens the text
         for match in self._patterns["numbering"].finditer(text):
             mark = match[1] or match[2]
             number = passage[mark].value if mark else _LETTERS.find(match[3]) + 1 or ord(match[3]) - ord("a") + 1

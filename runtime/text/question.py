@@ -36,6 +36,10 @@ class Question:
         """Whether a teacher may expect round numbers in place of the exact ones."""
         return False
 
+    def only_converts(self) -> bool:
+        """Whether it asks for the text's one quantity in another unit, as 还有53天，合几周 does."""
+        return False
+
 
 def examine(reading: Reading) -> Question:
     return _Chinese(reading) if reading.is_chinese else _English(reading)
@@ -74,6 +78,12 @@ class _Worded(Question):
 
     def is_estimate(self) -> bool:
         return self.patterns["estimate"].search(self._clause) is not None
+
+    def only_converts(self) -> bool:
+        reading = self._reading
+        if len(reading.slots) > 1 or reading.asked is None or not self._has("converts"):
+            return False
+        return reading.worked != reading.asked or reading.slots[0].conversion is not None
 
     def _has(self, name: str) -> bool:
         return self.patterns[name].search(self._text) is not None

@@ -101,6 +101,7 @@ class Request:
 
     def _read_remarks(self) -> None:
         """A remark on rounding stands in brackets or after the question. Elsewhere it is part of the story."""
+        self.text = re.sub(self.words["notation"][0], self.words["notation"][1], self.text)
         asks = [ask.start() for ask in _pattern(self.passage.is_chinese, "asks").finditer(self.text)]
         remarks = _pattern(self.passage.is_chinese, "rounding").finditer(self.text)
         asked = next((own for own in remarks if own[0][0] == "(" or own.start() > max(asks, default=0)), None)

@@ -121,6 +121,14 @@ def test_quotient_and_remainder_are_two_parts():
     assert found.sentence == "答：可以放5盘；还剩3个。"
 
 
+def test_a_story_that_only_converts_ignores_the_models_tree():
+    found = solve("离运动会还有53天，合几个星期零几天？", "one")
+    assert [(part.answer, part.unit, part.status) for part in found.parts] == [(7, "个星期", "ok"), (4, "天", "ok")]
+    assert solve("把晚上8时25分用24时计时法表示是（ ）。", "one").written == "20:25"
+    assert solve("一根绳子长3米，合多少厘米？", "one").answer == 300
+    assert solve("长方形的长是3米，宽是多少厘米？", "one").code == "missing_fact"
+
+
 def test_a_later_part_may_use_an_earlier_one():
     found = solve("每本3元。(1)买5本要多少元？(2)付20元应找回多少元？", "* 0 1", "- 1 0", "- 3 2")
     assert (found.working(), found.status) == ("(1) 3 × 5 = 15\n(2) 20 - 15 = 5", "ok")
