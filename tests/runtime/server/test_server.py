@@ -164,7 +164,8 @@ def test_the_page_solves_checks_and_keeps_markup_as_text(client):
         page.get_by_role("button", name="解题").click()
         expect(page.locator("#marked")).to_have_text(text)
         expect(page.locator("#marked mark")).to_have_text(["4", "250"])
-        expect(page.locator("#answer")).to_have_text("1000")
+        expect(page.locator("#answer")).to_have_text("1000 千克")
+        expect(page.locator("#sentence")).to_have_text("答：一共运来1000千克。")
         expect(page.locator("#facts")).to_contain_text("ms")
         assert [page.locator(part).count() for part in ("img", "#steps li", "#tree text")] == [0, 1, 3]
         page.click("#language")
@@ -178,4 +179,8 @@ def test_the_page_solves_checks_and_keeps_markup_as_text(client):
             page.fill("#key", key)
             page.get_by_role("button", name="Check").click()
             expect(page.locator("#verdict")).to_contain_text(verdict)
+        page.fill("#text", "38÷7=（ ）……（ ）")
+        page.get_by_role("button", name="Solve").click()
+        expect(page.locator("#answer")).to_have_text("5; 3")
+        expect(page.locator("#steps li")).to_have_text(["38 ÷ 7 = 5……3"])
         assert all(url.startswith(str(client.base_url)) for url in requested)
