@@ -160,7 +160,7 @@ def test_the_page_solves_checks_and_keeps_markup_as_text(client):
         requested = []
         page.on("request", lambda request: requested.append(request.url))
         page.goto(str(client.base_url))
-        page.fill("#text", text := f"🍎<img src onerror=alert()>{CABBAGES}")
+        page.fill("#text", text := f"🍎<img src=x onerror=alert()>{CABBAGES}")
         page.get_by_role("button", name="解题").click()
         expect(page.locator("#marked")).to_have_text(text)
         expect(page.locator("#marked mark")).to_have_text(["4", "250"])
