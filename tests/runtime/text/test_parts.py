@@ -40,6 +40,7 @@ def test_each_thing_asked_is_a_part(text, wanted):
         "每车装7吨，有106吨，前几车都装满，最后一车装几吨？",
         "有60个草莓，每7个放一盘，可以放几盘？列式为多少",
         "Tom earns $60. Sam earns half of what Tom earns. How much does Sam earn?",
+        "每袋装6个或每袋装8个，装满几袋后都剩1个。至少有多少个？",
         "48人围成正方形，每边各有几名学生？",
         "买足球和排球各5个，足球每个60元，排球每个40元，一共多少元？",
     ],
