@@ -33,12 +33,11 @@ def shares(solutions: Sequence[Solution], rows: Sequence[Row]) -> dict[str, Any]
 
 def score(solutions: Sequence[Solution], rows: Sequence[Row]) -> dict[str, Any]:
     right, figures = right_answers(solutions, rows), shares(solutions, rows)
+    same = [hit and same_equation(s, row) for hit, s, row in zip(right, solutions, rows, strict=True)]
     return {
         "problems": len(rows),
         "answer": figures.pop("answer"),
-        "equation": proportion(
-            [hit and same_equation(s, row) for hit, s, row in zip(right, solutions, rows, strict=True)]
-        ),
+        "equation": proportion(same) if any(row.equation for row in rows) else None,
         **figures,
         "refused": sum(solution.status == "refused" for solution in solutions),
     }

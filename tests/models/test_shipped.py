@@ -1,3 +1,6 @@
+import json
+from fractions import Fraction
+
 import pytest
 from huggingface_hub import try_to_load_from_cache
 
@@ -32,7 +35,7 @@ def test_the_english_student_solves_the_samples_and_sends_chinese_on():
 
 
 def test_the_student_keeps_its_validation_accuracy(solver, rows):
-    assert sum(right_answers(solver.solve_many(row.text for row in rows), rows)) >= 780
+    assert sum(right_answers(solver.solve_many(row.text for row in rows), rows)) >= 850
 
 
 def test_int8_gives_fp32s_answers(root, solver, rows):
@@ -51,3 +54,19 @@ def test_the_teacher_solves_the_samples_and_can_grow_to_the_shipped_students_wor
     solutions = Solver.load(path, engine="torch").solve_many(row.text for row in rows)
     assert sum(right_answers(solutions, rows)) >= 10
     assert any(solution.status == "ok" for solution in solutions)
+
+
+def test_the_student_solves_the_syllabus_and_seldom_calls_a_wrong_answer_ok(root, solver):
+    def given(part, wanted):
+        return {True: "yes", False: "no"}.get(part.holds, part.written if ":" in wanted else part.answer)
+
+    right = misleading = 0
+    for line in (root / "tests/cases/syllabus.jsonl").read_text("utf-8").splitlines():
+        case = json.loads(line)
+        solution = solver.solve(case["text"])
+        wanted = [own if ":" in own or own.isalpha() else Fraction(own) for own in case["answers"]]
+        parts = list(zip(solution.parts or [solution], case["answers"], case["units"], strict=False))
+        found = [given(part, own) for part, own, unit in parts if unit in ("", part.unit)]
+        is_right = found == wanted if wanted else solution.status != "ok"
+        right, misleading = right + is_right, misleading + (solution.status == "ok" and not is_right)
+    assert right >= 78 and misleading <= 3
