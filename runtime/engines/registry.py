@@ -15,7 +15,7 @@ ENGINES = {
     "trt-rtx": ("fp16", "int8", "fp32"),
 }
 GPU_ENGINES = ("onnx-cuda", "torch-cuda", "trt", "trt-rtx")
-# Speculation saves calls and costs arithmetic, so it pays only where a call is dear. docs/speed.md has the figures.
+# Speculation saves calls and costs arithmetic, so it can pay only where a call is dear. docs/speed.md has the figures.
 _PLAIN = ("numba", "onnx")
 
 
