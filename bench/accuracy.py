@@ -37,7 +37,7 @@ def score(solutions: Sequence[Solution], rows: Sequence[Row]) -> dict[str, Any]:
     return {
         "problems": len(rows),
         "answer": figures.pop("answer"),
-        "equation": proportion(same) if any(row.equation for row in rows) else None,
+        "equation": proportion(same),
         **figures,
         "refused": sum(solution.status == "refused" for solution in solutions),
     }

@@ -55,11 +55,13 @@ def beside_eager(solver: Solver, model: str, rows: Sequence[Row]) -> dict[str, A
     from penjing.runtime.nn.loading import load_student
 
     bundle = Bundle.open(model)
-    eager = Solver(bundle.spec, eager_engine(load_student(bundle).cuda(), batch=256), beam=solver.core.beam)
+    eager = Solver(
+        bundle.spec, eager_engine(load_student(bundle).cuda(), batch=256), solver.core.calibration, solver.core.beam
+    )
     batches = throughput(solver, rows)
     for ours, theirs in zip(batches, throughput(eager, rows), strict=True):
         ours |= {"eager_batch_ms": theirs["batch_ms"], "over_eager": round(theirs["batch_ms"] / ours["batch_ms"], 1)}
-    cpu = Solver(bundle.spec, eager_engine(load_student(bundle), batch=64), beam=solver.core.beam)
+    cpu = Solver(bundle.spec, eager_engine(load_student(bundle), batch=64), solver.core.calibration, solver.core.beam)
     found, wanted = (own.solve_many(row.text for row in rows) for own in (solver, cpu))
     same = sum(a.answer == b.answer for a, b in zip(found, wanted, strict=True)) / len(rows)
     return {"gpu": gpu_name(), "same_as_cpu": round(same, 4), "batches": batches}

@@ -27,7 +27,7 @@ def test_escalating(root, tiny_run):
 
 def test_adapting(root, tmp_path):
     before, after = output(root, "adapt.py", tmp_path)[-2:]
-    assert (before == "before: 2483", after) == (False, "after: 2483")
+    assert (before == "before: 483", after) == (False, "after: 483")
     change = json.loads((tmp_path / "run/report.json").read_text("utf-8"))["differences"][-1]
     assert change["over"] == "starting model"
     assert change["sets"]["bank.csv (held out)"]["low"] > 0

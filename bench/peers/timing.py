@@ -73,7 +73,7 @@ def peers(
     log.info("finding each contender's accuracy, which also lets it meet every length before it is timed")
     decoder = load_student(bundle).decoder
     borrowed = {
-        name: Solver(bundle.spec, eager_engine(_Borrowed(encode, decoder), batch=64))
+        name: Solver(bundle.spec, eager_engine(_Borrowed(encode, decoder), batch=64), ours.core.calibration)
         for name, encode in encoders.items()
     }
     accuracy = {

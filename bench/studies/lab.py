@@ -35,7 +35,7 @@ ANSWER, EQUATION, RELATIONS = "Answer, %", "Equation, %", "Relation F1"
 
 def accuracies(solutions: Sequence[Solution], rows: Sequence[Row]) -> Figures:
     figures = score(solutions, rows)
-    return {ANSWER: 100 * figures["answer"]["value"], EQUATION: 100 * (figures["equation"] or {"value": 0})["value"]}
+    return {ANSWER: 100 * figures["answer"]["value"], EQUATION: 100 * figures["equation"]["value"]}
 
 
 class Probe(Recalled):

@@ -101,7 +101,7 @@ function firstState(width) {
 export async function loadSolver(fetchFile) {
   const json = async (name) => JSON.parse(new TextDecoder().decode(await fetchFile(name)));
   const manifest = await json("manifest.json");
-  if (manifest.format !== 1) throw new Error(`bundle format ${manifest.format} is not supported`);
+  if (manifest.format > 2) throw new Error(`bundle format ${manifest.format} is not supported`);
   const ids = new Map((await json("vocabulary.json")).map((word, id) => [word, id]));
   const options = { externalData: [{ path: "weights.safetensors", data: await fetchFile("weights.safetensors") }] };
   const encoder = await ort.InferenceSession.create(await fetchFile("encoder.int8.onnx"), options);

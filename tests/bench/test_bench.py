@@ -41,10 +41,6 @@ def test_every_problem_stays_in_the_denominator():
     assert [result[name]["value"] for name in ("answer", "equation", "ok", "right_when_ok")] == [0.25, 0.25, 0.25, 1]
 
 
-def test_a_bank_with_no_equations_has_no_equation_accuracy():
-    assert score([solution("4+3")], [Row("", "3和4", None, Fraction(7))])["equation"] is None
-
-
 def test_contenders_take_turns_and_each_problem_is_kept_once():
     calls = []
     samples = interleave({name: lambda index, name=name: calls.append(name) or index for name in "ab"}, 45)

@@ -18,6 +18,7 @@ from penjing.runtime.engines.onnx import cpu_session, graph_path
 from penjing.runtime.engines.registry import ENGINES, GPU_ENGINES
 from penjing.runtime.engines.stepped import GRAPHS
 from penjing.runtime.errors import EngineError
+from penjing.runtime.judging.confidence import calibration_of
 from penjing.runtime.nn.loading import load_draft, load_student
 
 try:
@@ -41,7 +42,9 @@ def test_replayed_blocks_in_fixed_buffers_give_the_reference_equations(exported,
         backend = TorchBackend(load_student(bundle), load_draft(bundle))
     else:
         backend = OnnxBackend(onnxruntime, {name: cpu_session(graph_path(bundle, name, "fp32"), 1) for name in GRAPHS})
-    solver = Solver(bundle.spec, DeviceEngine(bundle.spec, backend, None, speculate, "fp32", False))
+    solver = Solver(
+        bundle.spec, DeviceEngine(bundle.spec, backend, None, speculate, "fp32", False), calibration_of(bundle)
+    )
     assert [solution.equation for solution in solver.solve_many(texts[21:29])] == wanted[21:29]
     assert [solver.solve(text).equation for text in texts[-3:] + texts[:3]] == wanted[-3:] + wanted[:3]
     trace = solver.core.engine.trace(solver.core.read("菜场运来4车白菜，每车250千克，一共运来多少千克？").encoded)
