@@ -5,8 +5,8 @@ from itertools import islice
 from typing import Any
 
 from penjing.runtime.banks import read_bank
+from penjing.runtime.banks.wording import mostly_chinese
 from penjing.runtime.errors import require
-from penjing.runtime.text.quantities import HAN
 
 from .options import add_run_flags, columns, count
 
@@ -34,4 +34,4 @@ def _language(options: argparse.Namespace) -> str:
     if not options.data or options.data.is_dir():
         return "zh"
     rows = list(islice(read_bank(options.data, columns(options), options.encoding, labels=False), 1000))
-    return "zh" if 2 * sum(bool(HAN.search(row.text)) for row in rows) > len(rows) else "en"
+    return "zh" if mostly_chinese([row.text for row in rows]) else "en"

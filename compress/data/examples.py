@@ -7,11 +7,11 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from penjing.runtime.banks import Row
+from penjing.runtime.banks.wording import mostly_chinese
 from penjing.runtime.expressions.grammar import MAX_CHARACTERS, MAX_QUANTITIES, MAX_TOKENS, Prefix
 from penjing.runtime.expressions.operators import OPERATORS
 from penjing.runtime.expressions.tree import Tree
 from penjing.runtime.text.mentions import MARKERS
-from penjing.runtime.text.quantities import HAN
 from penjing.runtime.text.reading import Reading, read
 from penjing.runtime.text.slots import SHAPES, Slot
 from penjing.runtime.text.vocabulary import SPECIAL, Vocabulary, word_pieces
@@ -79,7 +79,7 @@ def build_corpus(
 
     `written` has pools of rows with their shares. `search` finds a tree for a row with no usable equation.
     """
-    is_chinese = 2 * sum(HAN.search(row.text) is not None for row in rows) > len(rows)
+    is_chinese = mostly_chinese([row.text for row in rows])
     limit = max_characters or MAX_CHARACTERS["zh" if is_chinese else "en"]
     own, *pools = (_read_all(group, limit) for group in (rows, *(pool for pool, _ in written)))
     if not own:

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from penjing.runtime.banks import Row
+from penjing.runtime.banks.wording import mostly_chinese
 from penjing.runtime.expressions.parsing import parse_equation
 from penjing.runtime.expressions.tree import Tree, operation, walk
 from penjing.runtime.marking.answers import agree
-from penjing.runtime.text.quantities import HAN, find_quantities
+from penjing.runtime.text.quantities import find_quantities
 
 from ..recipe import Augmentation
 from .stories import write_stories
@@ -58,7 +59,7 @@ _VERDICTS = [
 
 def written_pools(rows: Sequence[Row], settings: Augmentation, seed: int) -> list[tuple[list[Row], float]]:
     """Each pool with its share of an epoch. An English bank gets none."""
-    if not (settings.stories or settings.edits) or 2 * sum(bool(HAN.search(row.text)) for row in rows) <= len(rows):
+    if not (settings.stories or settings.edits) or not mostly_chinese([row.text for row in rows]):
         return []
     rng, solved = random.Random(seed), [row for row in rows if row.equation and agree(row.equation.value, row.answer)]
     edited = [[new for row in solved for new in edit(row, rng) if settings.edits] for edit in (_verdicts, _lacking)]

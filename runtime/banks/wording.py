@@ -25,6 +25,11 @@ def wording(text: str) -> str:
     return " ".join(_WORD.findall(folded)) or "".join(folded.split())
 
 
+def mostly_chinese(texts: Sequence[str]) -> bool:
+    """A bank's language is that of more than half its problems."""
+    return 2 * sum(HAN.search(text) is not None for text in texts) > len(texts)
+
+
 def wording_hash(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(wording(text).encode(errors="replace"), digest_size=8).digest())
 
