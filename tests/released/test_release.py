@@ -18,7 +18,7 @@ surface = importlib.util.module_from_spec(
 _spec.loader.exec_module(surface)
 
 
-@pytest.fixture(params=["a5bfb8b", "c2b5ce1"])
+@pytest.fixture(params=["a5bfb8b", "c2b5ce1", "773006a"])
 def release(request):
     return FROZEN.parent / request.param
 
