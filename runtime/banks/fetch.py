@@ -57,7 +57,7 @@ class Layout(NamedTuple):
     kept: tuple[str, ...] = ()  # downloads that stay beside what `convert` gives
 
 
-SETS = {
+SETS: dict[str, dict[str, Remote]] = {
     "math23k": {
         "all.json": Remote(f"{_MATH23K}/math23k_train.json", "c75bed56d6ecf206b779b6083bd0e41150722efe"),
         "test.json": Remote(f"{_MATH23K}/math23k_test.json", "444e4774ad21a232aa6b3c96d90f66853a4c0816"),
@@ -82,6 +82,7 @@ SETS = {
         "test.json": Remote(f"{_WORKBOOK}/test.json", least=7622),
         "solutions.jsonl": Remote(f"{_SOLUTIONS}/correct_answers.jsonl", least=6000),
     },
+    "labels": {},
     "unbiased": {
         "train.csv": Remote(f"{_UNBIASED}/train.csv", least=2000),
         "dev.csv": Remote(f"{_UNBIASED}/dev.csv", least=100),
@@ -95,6 +96,7 @@ _LAYOUTS = {
     "math23k": Layout(layouts.math23k, kept=("test.json",)),
     "ape210k": Layout(layouts.ape210k, ("math23k",)),
     "workbook": Layout(layouts.workbook, ("math23k", "ape210k")),
+    "labels": Layout(layouts.labels, ("math23k", "workbook")),
     "unbiased": Layout(layouts.unbiased, ("math23k", "workbook")),
     "cm17k": Layout(layouts.cm17k, ("math23k", "workbook")),
     "gsm8k-zh": Layout(layouts.gsm8k_zh, ("math23k", "workbook", "english", "gsm8k"), "gsm8k"),

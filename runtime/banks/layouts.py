@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from .formats.xml_text import parse_xml
+from .labels import Labels
 from .reader import read_bank
 from .wording import near_duplicates, wording_hash
 
@@ -84,6 +85,17 @@ def workbook(downloads: Path, folder: Path) -> Banks:
         "train.jsonl": [row for row in worked if row["id"] not in held],
         "valid.jsonl": valid,
         "unlabelled.jsonl": others,
+    }
+
+
+def labels(downloads: Path, folder: Path) -> Banks:
+    """Nothing is downloaded: the labels ship with the package. Validation problems get none."""
+    items = objects(folder / "workbook/train.jsonl") + objects(folder / "workbook/unlabelled.jsonl")
+    known, texts = Labels(), [item["text"] for item in items] + _texts(folder, ["math23k/train.jsonl"])
+    asked = [row for text in dict.fromkeys(texts) for row in known.questions(text)]
+    return {
+        "workbook.jsonl": list(map(known.labelled, items)),
+        "questions.jsonl": _clear_of(_texts(folder, _CHINESE), asked),
     }
 
 

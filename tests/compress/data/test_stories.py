@@ -11,7 +11,7 @@ from penjing.compress.data.stories.formulas import compile_formula
 from penjing.compress.data.stories.templates import load_library
 from penjing.compress.data.stories.writing import write_story
 
-CONSTANTS = {"1", "2", "3", "4", "3.14", "10", "100", "180"}
+CONSTANTS = {"1", "2", "3", "4", "5", "7", "8", "10", "12", "24", "30", "31", "60", "100", "180", "3.14"}
 KINDS = {"remainder", "whole", "divisors", "clock", "enough", "ratio", "reading", "geometry", "number", "unanswerable"}
 NUMBER = re.compile(r"\d+(?:\.\d+)?%?")
 CLOCK = re.compile(r"(第二天|次日)?(凌晨|早上|上午|中午|下午|晚上)?(\d+)(?:[:：](\d\d)|[时点](?:(\d+)分)?)")

@@ -6,8 +6,9 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from penjing.runtime.banks import fetch, layouts, read_bank
+from penjing.runtime.banks import fetch, labels, layouts, read_bank
 from penjing.runtime.banks.samples import sample_rows
+from penjing.runtime.expressions.parsing import parse_equation
 
 ITEMS = [
     {"id": str(i), "original_text": row.text, "equation": str(row.equation), "ans": str(row.answer)}
@@ -148,6 +149,36 @@ def test_each_set_becomes_a_bank_without_evaluation_problems(run, all_sets, tmp_
     }
     found = {name: read_bank(tmp_path / "data" / name) for name in wanted}
     assert {name: [(r.text, str(r.equation), r.answer) for r in rows] for name, rows in found.items()} == wanted
+
+
+def test_labels_join_training_problems_by_their_text(run, all_sets, tmp_path, monkeypatch):
+    lines = [
+        (labels.key_of(ZH[0]), "48-15", "15", "剩下的比借走的多几本？", "48-15-15", "借走的占几分之几？", "15/48"),
+        (labels.key_of(ZH[1]), "120*3", "16", "5小时呢？", "120*5"),  # a validation problem
+        (labels.key_of(" 91与7的和是多少？\n"), "91+7", "0", GUARDED_ZH, "1+1"),
+        (labels.key_of(ITEMS[0]["original_text"]), "", "0", ZH[3], "50-26"),
+    ]
+    monkeypatch.setattr(labels, "LABELS", tmp_path / "labels.tsv")
+    labels.LABELS.write_text("".join("\t".join(line) + "\n" for line in lines), encoding="utf-8")
+    assert run("data", "fetch", "labels", "--out", tmp_path / "data", "--mirror", all_sets[1])[0] == 0
+    labelled, asked = (
+        [(row.text, str(row.equation), str(row.answer)) for row in read_bank(tmp_path / "data/labels" / name)]
+        for name in ("workbook.jsonl", "questions.jsonl")
+    )
+    unknown = (ZH[0].replace("48", "58"), "None", "43")
+    assert labelled == [(ZH[0], "48-15", "33"), unknown, ("91与7的和是多少？", "91+7", "98")]
+    assert asked == [
+        ("图书角有48本书，借走15本，剩下的比借走的多几本？", "48-15-15", "18"),
+        ("图书角有48本书，借走15本，借走的占几分之几？", "15/48", "5/16"),
+        (ZH[3], "50-26", "24"),
+    ]
+
+
+def test_shipped_labels_are_whole():
+    lines = [line.split("\t") for line in labels.LABELS.read_text("utf-8").splitlines()]
+    assert len({line[0] for line in lines}) == len(lines) > 15_000
+    assert all(len(line) % 2 and line[2].isdigit() and all(line[3:]) for line in lines)
+    assert all(parse_equation(own).value > 0 for line in lines[::20] for own in (line[1], *line[4::2]) if own)
 
 
 def test_a_set_with_other_fields_writes_nothing(run, all_sets, tmp_path):
