@@ -45,9 +45,9 @@ def test_every_template_prints_the_leaves_of_its_equations() -> None:
     rng = Random(0)
     for template in load_library().templates:
         for _ in range(5 * len(template.questions)):
-            text, equation, kind, _ = story = write_story(template, rng)
+            text, equation, *_ = story = write_story(template, rng)
             assert equation and not re.search(r"[A-Za-z\[\]|<>]", text), story
-            known = CONSTANTS | set(NUMBER.findall(text)) | (clock_values(text) if kind == "clock" else set())
+            known = CONSTANTS | set(NUMBER.findall(text)) | clock_values(text)
             assert set(NUMBER.findall(equation)) <= known, story
 
 
