@@ -1,15 +1,17 @@
 import json
+import re
 from fractions import Fraction
 
 import pytest
 from huggingface_hub import try_to_load_from_cache
 
-from penjing.bench.accuracy import right_answers
+from penjing.bench.accuracy import right_answers, shares
 from penjing.compress.data.written import story_rows
 from penjing.runtime import Solver
 from penjing.runtime.banks import read_bank
 from penjing.runtime.banks.samples import sample_rows
 from penjing.runtime.bundle import Bundle, locate
+from penjing.runtime.text.reading import read
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +46,21 @@ def test_the_english_student_reads_stories_in_new_words_and_is_mostly_right_when
 
 
 def test_the_student_keeps_its_validation_accuracy(solver, rows):
-    assert sum(right_answers(solver.solve_many(row.text for row in rows), rows)) >= 850
+    assert sum(right_answers(solver.solve_many(row.text for row in rows), rows)) >= 880
+
+
+def test_the_student_follows_the_question_and_is_mostly_right_when_it_says_so(root, solver):
+    rows = list(read_bank(root / "bench/problems/questions-valid.jsonl"))
+    figures = shares(solver.solve_many(row.text for row in rows), rows)
+    assert figures["answer"]["value"] >= 0.8 and figures["ok"]["value"] >= 0.5
+    assert figures["right_when_ok"]["value"] >= 0.95
+
+
+def test_the_bundle_pages_example_has_the_shipped_students_tokens(root):
+    tokens, text = re.search(
+        r"^tokens = (\[.*\])  # (.*)$", (root / "docs/bundle.md").read_text("utf-8"), re.M
+    ).groups()
+    assert Bundle.open("zh").spec.vocabulary.encode(read(text)).tokens == json.loads(tokens)
 
 
 def test_nano_is_within_its_size_and_hands_its_doubts_to_the_student(solver):
@@ -91,4 +107,4 @@ def test_the_student_solves_the_syllabus_and_seldom_calls_a_wrong_answer_ok(root
         found = [given(part, own) for part, own, unit in parts if unit in ("", part.unit)]
         is_right = found == wanted if wanted else solution.status != "ok"
         right, misleading = right + is_right, misleading + (solution.status == "ok" and not is_right)
-    assert right >= 78 and misleading <= 3
+    assert right >= 80 and misleading <= 2
